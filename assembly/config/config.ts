@@ -1,0 +1,56 @@
+import { Property } from "../host/properties";
+
+/** One part of the caller's identity that `vary_by` names. */
+export class Varied {
+  constructor(
+    readonly name: string,
+    readonly property: Property,
+  ) {}
+}
+
+/** A root context's settings, with their defaults. `docs/configuration.md` explains each. */
+export class Config {
+  cacheTtlMs: f64 = 300_000;
+  /** The greatest age that renewals may reach. Zero turns renewal off. */
+  renewUpToMs: f64 = 0;
+  messageCountback: i32 = 1;
+  threshold: f64 = 0.5;
+  minConfidence: f64 = 0.9;
+  semantic: bool = true;
+  standaloneHistory: bool = false;
+  ignoreAssistantPrompts: bool = false;
+  ignoreToolPrompts: bool = false;
+  ignoreSystemPrompts: bool = false;
+  ignoreHeaders: string[] = [];
+  ignoreFields: string[] = [];
+  varyBy: Varied[] = [];
+  namespace: string = "";
+  allow: string[] = [];
+  cacheControl: bool = true;
+  /** Empty means that the path tells. */
+  llmFormat: string = "";
+  stopOnFailure: bool = false;
+  timeoutMs: i32 = 500;
+  coalesceMs: i32 = 10_000;
+  maxRequestBytes: i32 = 1 << 20;
+  maxResponseBytes: i32 = 4 << 20;
+  sidecarCluster: string = "idem";
+
+  /** No answer older than this is served. */
+  get lifeMs(): f64 {
+    return max(this.cacheTtlMs, this.renewUpToMs);
+  }
+
+  /** The ignored headers that carry a credential. */
+  get ignoredCredentials(): string[] {
+    return this.ignoreHeaders.filter((name: string): bool => CREDENTIAL_HEADERS.includes(name));
+  }
+
+  /** Whether callers that the upstream can tell apart may share a scope. */
+  get sharesAcrossCallers(): bool {
+    return this.varyBy.length > 0 || this.ignoredCredentials.length > 0 || this.ignoreFields.some((name: string): bool => USER_FIELDS.includes(name));
+  }
+}
+
+const CREDENTIAL_HEADERS: string[] = ["authorization", "proxy-authorization", "api-key", "apikey", "x-api-key", "x-goog-api-key", "cookie"];
+const USER_FIELDS: string[] = ["user", "safety_identifier", "metadata"];

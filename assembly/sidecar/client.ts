@@ -1,0 +1,131 @@
+import { Bytes } from "../bytes/bytes";
+import { encodePairs, headerOrEmpty } from "../bytes/pairs";
+import { count } from "../host/counters";
+import { dispatch, HeaderMap, readHeaders } from "../host/http";
+import { Level, log } from "../host/log";
+import { Buffer, environment, now, readBuffer } from "../host/system";
+import { quoted, quotedList } from "../json/quote";
+import { Reason, SIDECAR_STORE_OUTCOMES } from "../reasons";
+import { Budget } from "../budget";
+import { Frame, readFrame } from "./answer";
+
+const HEARTBEAT_EVERY_MS: f64 = 400;
+const HEARTBEAT_TIMEOUT_MS: i32 = 600;
+const BACKGROUND_TIMEOUT_MS: i32 = 5000;
+
+export enum CalloutKind {
+  Lookup,
+  Store,
+  Release,
+  Heartbeat,
+}
+
+const PATHS: string[] = ["/v1/lookup", "/v1/store", "/v1/release", "/v1/heartbeat"];
+
+export class Callout {
+  /** Null until the sidecar has answered well. */
+  frame: Frame | null = null;
+
+  constructor(
+    readonly kind: CalloutKind,
+    /** The stream that waits for a lookup. */
+    readonly streamId: u32,
+    readonly sentAt: f64,
+    readonly size: i32,
+  ) {}
+}
+
+/** A root context's line to the sidecar. While heartbeats fail, it makes no other callout. */
+export class SidecarClient {
+  isUp: bool = true;
+  /** The leases of the requests that this worker leads. Each heartbeat renews them. */
+  readonly leases: Set<string> = new Set<string>();
+  /** What was served from memory since the last heartbeat, which the sidecar never saw. */
+  memoryHits: i64 = 0;
+  memoryTokens: i64 = 0;
+
+  private readonly inFlight: Map<u32, Callout> = new Map<u32, Callout>();
+  private readonly cluster: Bytes;
+  private readonly headers: Bytes[] = [];
+  private nextHeartbeatAt: f64 = 0;
+
+  constructor(
+    cluster: string,
+    private readonly budget: Budget,
+  ) {
+    this.cluster = Bytes.of(cluster);
+    const token = environment("IDEM_TOKEN");
+    for (let i = 0; i < PATHS.length; i++) {
+      const headers = [":method", "POST", ":path", PATHS[i], ":authority", "idem.internal"];
+      this.headers.push(encodePairs(token === "" ? headers : headers.concat(["authorization", `Bearer ${token}`])));
+    }
+  }
+
+  lookUp(streamId: u32, body: Bytes, timeoutMs: i32): bool {
+    return this.send(CalloutKind.Lookup, streamId, body, timeoutMs);
+  }
+
+  store(lease: string, body: Bytes): void {
+    this.leases.delete(lease);
+    if (!this.send(CalloutKind.Store, 0, body, BACKGROUND_TIMEOUT_MS)) count(`replies.${Reason.UNAVAILABLE}`);
+  }
+
+  /** Tells identical requests to stop waiting for this one. */
+  release(lease: string, reason: string): void {
+    if (lease === "") return;
+    this.leases.delete(lease);
+    this.send(CalloutKind.Release, 0, Bytes.of(`{"lease":${quoted(lease)},"reason":"${reason}"}`), BACKGROUND_TIMEOUT_MS);
+  }
+
+  onTick(now: f64): void {
+    if (now < this.nextHeartbeatAt) return;
+    const body = `{"leases":${quotedList(this.leases.values())},"memoryHits":${this.memoryHits},"memoryTokens":${this.memoryTokens}}`;
+    this.nextHeartbeatAt = Infinity;
+    if (!this.send(CalloutKind.Heartbeat, 0, Bytes.of(body), HEARTBEAT_TIMEOUT_MS)) this.onHeartbeat(now, "Envoy has no such cluster, or no healthy host in it");
+    this.memoryHits = 0;
+    this.memoryTokens = 0;
+  }
+
+  /** Returns the callout if it was a lookup, and deals with any other. */
+  onResponse(token: u32, hasHeaders: bool, bodySize: i32): Callout | null {
+    if (!this.inFlight.has(token)) return null;
+    const callout = this.inFlight.get(token);
+    this.inFlight.delete(token);
+    this.budget.give(callout.size);
+    // A reset after the sidecar's headers arrives as a response without any.
+    const status = hasHeaders ? headerOrEmpty(readHeaders(HeaderMap.Callout), ":status") : "none";
+    if (status === "200") callout.frame = readFrame(readBuffer(Buffer.CalloutBody, bodySize));
+    if (callout.kind === CalloutKind.Heartbeat) this.onHeartbeat(callout.sentAt, callout.frame === null ? `status ${status}` : "");
+    if (callout.kind === CalloutKind.Store) countStore(callout.frame);
+    return callout.kind === CalloutKind.Lookup ? callout : null;
+  }
+
+  private send(kind: CalloutKind, streamId: u32, body: Bytes, timeoutMs: i32): bool {
+    if (!this.isUp && kind !== CalloutKind.Heartbeat) return false;
+    const sentAt = now();
+    const token = dispatch(this.cluster, this.headers[kind], body, timeoutMs);
+    if (token < 0) return false;
+    // Envoy holds the body until the callout ends, so it still counts.
+    this.budget.force(body.length);
+    this.inFlight.set(<u32>token, new Callout(kind, streamId, sentAt, body.length));
+    return true;
+  }
+
+  /** Logs only a change of state, so that an outage does not flood the log. */
+  private onHeartbeat(sentAt: f64, failure: string): void {
+    this.nextHeartbeatAt = sentAt + HEARTBEAT_EVERY_MS;
+    if (this.isUp === (failure === "")) return;
+    this.isUp = failure === "";
+    if (this.isUp) log(Level.Warn, "the sidecar answers again, and caching has resumed");
+    else log(Level.Warn, `caching is off until the sidecar on cluster "${this.cluster.toString()}" and its store answer (${failure})`);
+  }
+}
+
+function countStore(frame: Frame | null): void {
+  if (frame === null || !frame.head.get("outcome").text.isOneOf(SIDECAR_STORE_OUTCOMES)) {
+    count(`replies.${Reason.UNAVAILABLE}`);
+    return;
+  }
+  count(`replies.${frame.head.get("outcome").text.toString()}`);
+  count("tokens_spent", <i64>frame.head.get("tokens").number);
+}
