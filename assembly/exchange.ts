@@ -175,8 +175,6 @@ export class Exchange {
     const key = root.memory.keyOf(request.envelope.bytes, json);
     const remembered = root.memory.recall(key, time);
     if (remembered !== null && request.policy.objection(root.config, remembered, time) === "") {
-      root.sidecar.memoryHits++;
-      root.sidecar.memoryTokens += remembered.tokens;
       this.report.fetchMs = 0;
       this.serve(remembered, time);
       return true;

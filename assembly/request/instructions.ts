@@ -10,6 +10,7 @@ const OBJECTS: string[] = ["user", "input", "message", "text", "sentence", "foll
 /** "Do not translate", and "ask the user to rephrase", set no task. */
 const DISCLAIMERS: string[] = ["not ", "n't ", "never ", "no ", "nunca ", "user to ", "them to ", "customer to ", "que ", "the ", "a "];
 const REACH: i32 = 40;
+const END_BYTES: i32 = 512;
 
 const INITIALS: u32 = initials(ROLES) | initials(VERBS);
 
@@ -20,6 +21,12 @@ export function setsWordingTask(text: Bytes): bool {
     if (holdsAny(text, at, VERBS) && !isDisclaimed(text, at) && hasObject(text, at)) return true;
   }
   return false;
+}
+
+/** For a message that may be a megabyte of pasted text: its instruction stands at one end. */
+export function endsSetWordingTask(text: Bytes): bool {
+  if (text.length <= 2 * END_BYTES) return setsWordingTask(text);
+  return setsWordingTask(text.slice(0, END_BYTES)) || setsWordingTask(text.slice(text.length - END_BYTES, text.length));
 }
 
 function isDisclaimed(text: Bytes, at: i32): bool {

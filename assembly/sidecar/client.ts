@@ -40,9 +40,6 @@ export class SidecarClient {
   isUp: bool = true;
   /** The leases of the requests that this worker leads. Each heartbeat renews them. */
   readonly leases: Set<string> = new Set<string>();
-  /** What was served from memory since the last heartbeat, which the sidecar never saw. */
-  memoryHits: i64 = 0;
-  memoryTokens: i64 = 0;
 
   private readonly inFlight: Map<u32, Callout> = new Map<u32, Callout>();
   private readonly cluster: Bytes;
@@ -79,11 +76,9 @@ export class SidecarClient {
 
   onTick(now: f64): void {
     if (now < this.nextHeartbeatAt) return;
-    const body = `{"leases":${quotedList(this.leases.values())},"memoryHits":${this.memoryHits},"memoryTokens":${this.memoryTokens}}`;
+    const body = `{"leases":${quotedList(this.leases.values())}}`;
     this.nextHeartbeatAt = Infinity;
     if (!this.send(CalloutKind.Heartbeat, 0, Bytes.of(body), HEARTBEAT_TIMEOUT_MS)) this.onHeartbeat(now, "Envoy has no such cluster, or no healthy host in it");
-    this.memoryHits = 0;
-    this.memoryTokens = 0;
   }
 
   /** Returns the callout if it was a lookup, and deals with any other. */

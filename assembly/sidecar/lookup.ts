@@ -7,6 +7,7 @@ import { quoted, quotedList, writeQuoted } from "../json/quote";
 import { scan } from "../json/scanner";
 import { Reason } from "../reasons";
 import { Envelope, spellProperty } from "../request/envelope";
+import { endsSetWordingTask } from "../request/instructions";
 import { Policy } from "../request/policy";
 import { Question, selectQuestion } from "../request/question";
 import { Scope } from "../request/scope";
@@ -62,8 +63,9 @@ function writeQuestion(out: Writer, question: Question): void {
   for (let i = 0; i < question.messages.length; i++) {
     const message = question.messages[i];
     for (let j = 0; j < message.texts.length; j++) {
-      out.text(`${separator}{"role":"${message.role === Role.User ? "user" : "assistant"}","text":`);
-      writeQuoted(out, message.texts[j].text).text("}");
+      const text = message.texts[j].text;
+      out.text(`${separator}{"role":"${message.role === Role.User ? "user" : "assistant"}","setsTask":${endsSetWordingTask(text)},"text":`);
+      writeQuoted(out, text).text("}");
       separator = ",";
     }
   }

@@ -1,0 +1,126 @@
+# The bootstrap of `idem up` and of Docker Compose. Idem fills in each $NAME; `idem bootstrap` writes the result.
+admin:
+  address:
+    socket_address: { address: 127.0.0.1, port_value: $ENVOY_ADMIN_PORT }
+
+stats_config:
+  stats_tags:
+    - { tag_name: status, regex: '^wasmcustom\.idem\.requests(\.(\w+))\.\w+$' }
+    - { tag_name: reason, regex: '^wasmcustom\.idem\.(?:requests\.\w+|replies)(\.(\w+))$' }
+
+static_resources:
+  listeners:
+    - name: gateway
+      address:
+        socket_address: { address: $HOST, port_value: $PORT }
+      # A second gateway on this port must fail, not take half of the connections.
+      enable_reuse_port: false
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.http_connection_manager
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+                stat_prefix: gateway
+                # The host is part of the scope. Without its port, gateways on one store share entries.
+                strip_any_host_port: true
+                # A generation may be silent for many minutes.
+                stream_idle_timeout: 3600s
+                route_config:
+                  virtual_hosts:
+                    - name: llm
+                      domains: ["*"]
+                      routes:
+                        - name: llm
+                          match: { prefix: / }
+                          route:
+                            cluster: $UPSTREAM_CLUSTER
+                            host_rewrite_literal: $UPSTREAM_AUTHORITY
+                            timeout: 0s
+                http_filters:
+                  # Auth filters go here, before Idem: a hit never reaches the provider's own check.
+                  - name: idem
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.wasm.v3.Wasm
+                      config:
+                        name: idem
+                        failure_policy: FAIL_OPEN
+                        # Lets the filter hold the headers, so that the upstream sees nothing of a hit.
+                        allow_on_headers_stop_iteration: true
+                        configuration:
+                          "@type": type.googleapis.com/google.protobuf.StringValue
+                          value: $FILTER_CONFIG
+                        vm_config:
+                          vm_id: idem
+                          runtime: envoy.wasm.runtime.v8
+                          code: { local: { filename: $FILTER_WASM } }
+                          environment_variables: { host_env_keys: [IDEM_TOKEN] }
+                  - name: envoy.filters.http.router
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router
+                      suppress_envoy_headers: true
+                local_reply_config:
+                  # Only this mapper has a format. A global one would rewrite hits too.
+                  mappers:
+                    - filter: { response_flag_filter: { flags: [UF, UH, DF] } }
+                      body_format_override:
+                        json_format:
+                          error:
+                            message: "Idem cannot reach the upstream. Start it, or check --upstream. (%LOCAL_REPLY_BODY%)"
+                            type: server_error
+                access_log:
+                  - name: envoy.access_loggers.stdout
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                      log_format:
+                        # Kong's field names, where Kong has one.
+                        json_format:
+                          started_at: "%START_TIME%"
+                          client_ip: "%DOWNSTREAM_REMOTE_ADDRESS_WITHOUT_PORT%"
+                          request:
+                            id: "%REQ(X-REQUEST-ID)%"
+                            method: "%REQ(:METHOD)%"
+                            # Without the query, which may hold an API key.
+                            uri: "%PATH(NQ:PATH)%"
+                            size: "%BYTES_RECEIVED%"
+                          response:
+                            status: "%RESPONSE_CODE%"
+                            size: "%BYTES_SENT%"
+                            details: "%RESPONSE_CODE_DETAILS%"
+                          latencies:
+                            request: "%DURATION%"
+                          ai:
+                            proxy:
+                              cache:
+                                cache_status: "%FILTER_STATE(wasm.idem.status:PLAIN)%"
+                                reason: "%FILTER_STATE(wasm.idem.reason:PLAIN)%"
+                                match: "%FILTER_STATE(wasm.idem.match:PLAIN)%"
+                                similarity: "%FILTER_STATE(wasm.idem.similarity:PLAIN)%"
+                                confidence: "%FILTER_STATE(wasm.idem.confidence:PLAIN)%"
+                                key: "%FILTER_STATE(wasm.idem.key:PLAIN)%"
+                                fetch_latency: "%FILTER_STATE(wasm.idem.fetch_latency:PLAIN)%"
+                                embeddings_latency: "%FILTER_STATE(wasm.idem.embeddings_latency:PLAIN)%"
+                                embeddings_provider: "%FILTER_STATE(wasm.idem.embeddings_provider:PLAIN)%"
+                                embeddings_model: "%FILTER_STATE(wasm.idem.embeddings_model:PLAIN)%"
+                                tokens_saved: "%FILTER_STATE(wasm.idem.tokens_saved:PLAIN)%"
+
+  clusters:
+    - name: $SIDECAR_CLUSTER
+      connect_timeout: 1s
+      load_assignment:
+        cluster_name: $SIDECAR_CLUSTER
+        endpoints:
+          - lb_endpoints:
+              - endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: $SIDECAR_PORT } } }
+    - name: $UPSTREAM_CLUSTER
+      type: LOGICAL_DNS
+      dns_lookup_family: ALL
+      connect_timeout: 10s
+      transport_socket: $UPSTREAM_TLS
+      # Each stream holds a connection for as long as it generates, and the default stops at 1,024.
+      circuit_breakers:
+        thresholds: [{ max_connections: 65536, max_pending_requests: 65536, max_requests: 65536 }]
+      load_assignment:
+        cluster_name: $UPSTREAM_CLUSTER
+        endpoints:
+          - lb_endpoints:
+              - endpoint: { address: { socket_address: { address: $UPSTREAM_HOST, port_value: $UPSTREAM_PORT } } }

@@ -1,0 +1,26 @@
+import { InvalidArgumentError, Option } from "commander";
+
+/** Messages go to standard error, which leaves standard output to the access log and to results. */
+export function say(line: string): void {
+  console.error(line);
+}
+
+export function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most) throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+    return Number(text);
+  };
+}
+
+export function portOption(flag: string, description: string, port: number): Option {
+  return new Option(`${flag} <port>`, description).default(port).argParser(wholeNumber(1, 65535));
+}
+
+export const configOption = (): Option => new Option("--config <file>", "settings, as JSON or YAML");
+export const upstreamOption = (): Option => new Option("--upstream <url>", "an OpenAI-compatible service (default: a built-in stand-in)");
+export const gatewayPortOption = (): Option => portOption("--port", "the gateway's port", 10000);
+export const adminPortOption = (): Option => portOption("--admin-port", "the port for purges and /ready", 10001);
+
+/** Where `idem sidecar` takes callouts, and `idem bootstrap` sends them. */
+export const SIDECAR_PORT = 10002;
+export const STAND_IN_PORT = 10003;

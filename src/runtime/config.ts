@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { parse } from "yaml";
+import { FilterHost } from "../filter-host/filter-host.ts";
+import { RedisSettings } from "../sidecar/stores/redis/settings.ts";
+import { messageOf, UserError } from "../sidecar/user-error.ts";
+
+/** The one configuration document, split between its readers. */
+export interface Config {
+  /** The filter's JSON. It holds no secret. */
+  readonly filter: Readonly<Record<string, unknown>>;
+  /** Absent if the document names no store. */
+  readonly redis?: RedisSettings;
+  readonly modelsDir?: string;
+  readonly needsModels: boolean;
+  /** What the filter would log at start. */
+  readonly warnings: readonly string[];
+}
+
+type Block = Record<string, unknown>;
+
+/** Reads JSON or YAML. Without a file, every setting has its default. */
+export function loadConfig(file: string | undefined): Config {
+  if (file === undefined) return splitConfig({}, ".");
+  try {
+    return splitConfig(parse(readFileSync(file, "utf8")) ?? {}, dirname(file));
+  } catch (error) {
+    // YAML errors go on to quote the file, which may hold a password.
+    throw new UserError(`${file}: ${messageOf(error).split("\n", 1)[0]?.replace(/:$/, "")}`);
+  }
+}
+
+function splitConfig(document: unknown, folder: string): Config {
+  const { vectordb, embeddings, models_dir: modelsDir, ...filter } = blockOf(document, "the configuration");
+  if (embeddings != null) throw new Error('"embeddings" is not supported by this version, which always uses its local embedder');
+  if (modelsDir != null && typeof modelsDir !== "string") throw new Error(`"models_dir" is ${JSON.stringify(modelsDir)}, but must be a path`);
+  const { threshold, strategy, distance_metric: metric, redis, ...unknown } = blockOf(vectordb ?? {}, '"vectordb"');
+  const [stray] = Object.keys(unknown);
+  if (stray !== undefined) throw new Error(`"vectordb.${stray}" is not supported by this version; the keys are threshold, strategy, distance_metric, redis`);
+  if ((strategy ?? "redis") !== "redis") throw new Error(`"vectordb.strategy" is ${JSON.stringify(strategy)}, but must be "redis"`);
+  if ((metric ?? "cosine") !== "cosine") throw new Error(`"vectordb.distance_metric" is ${JSON.stringify(metric)}, but must be "cosine"`);
+  if (threshold != null) filter.vectordb = { threshold };
+
+  // JSON would write YAML's .inf and .nan as null, which reads as "not set".
+  const host = new FilterHost(JSON.stringify(filter, (_, value) => (typeof value === "number" && !Number.isFinite(value) ? String(value) : value)));
+  if (host.configError !== undefined) throw new Error(host.configError);
+  return {
+    filter,
+    redis: redis == null ? undefined : redisOf(redis),
+    modelsDir: modelsDir == null ? undefined : resolve(folder, modelsDir),
+    needsModels: filter.mode !== "exact",
+    warnings: host.logs.map(({ message }) => message.replace(/^idem: /, "")),
+  };
+}
+
+function blockOf(value: unknown, name: string): Block {
+  if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error(`${name} must be an object of keys and values`);
+  return value as Block;
+}
+
+function redisOf(block: unknown): RedisSettings {
+  const given = Object.fromEntries(Object.entries(blockOf(block, '"vectordb.redis"')).filter(([, value]) => value !== null));
+  const result = RedisSettings.safeParse(given, { reportInput: true });
+  const issue = result.error?.issues[0];
+  if (!issue) return result.data as RedisSettings;
+  const key = ["vectordb.redis", ...issue.path].join(".");
+  if (issue.code === "unrecognized_keys") throw new Error(`unknown key "${key}.${issue.keys[0]}"; the keys are ${Object.keys(RedisSettings.shape).join(", ")}`);
+  const isShown = issue.path.length > 0 && !key.endsWith("password");
+  throw new Error(`"${key}"${isShown ? ` is ${JSON.stringify(issue.input)}:` : ""} ${issue.message}`);
+}

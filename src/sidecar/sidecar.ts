@@ -1,0 +1,63 @@
+import type { Server } from "node:http";
+import { type Logger, pino } from "pino";
+import { type Address, checkAddress, listen } from "./access.ts";
+import { createAdminServer } from "./admin/server.ts";
+import { Callouts } from "./callouts/callouts.ts";
+import { CalloutServer } from "./callouts/server.ts";
+import { LocalModels } from "./models/local-models.ts";
+import { RedisStore } from "./stores/redis/redis-store.ts";
+import type { RedisSettings } from "./stores/redis/settings.ts";
+
+/** By then every filter has sent another heartbeat. */
+const HEARTBEAT_ROUND_MS = 500;
+
+export interface SidecarOptions {
+  readonly callouts: Address;
+  readonly admin: Address;
+  readonly redis: RedisSettings;
+  /** The Redis is the private one of `idem up`. */
+  readonly ownsRedis?: boolean;
+  /** The converted models. Without them the sidecar matches only exactly. */
+  readonly modelsFolder?: string;
+  /** A URL that answers 200 once the gateway's workers are running. */
+  readonly gatewayReadyUrl?: string;
+}
+
+export interface Sidecar {
+  close(): Promise<void>;
+}
+
+export function createLogger(): Logger {
+  return pino({ base: { name: "idem" }, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination({ dest: 2, sync: true }));
+}
+
+/** Resolves once it takes callouts. The store may come up later. */
+export async function startSidecar(options: SidecarOptions): Promise<Sidecar> {
+  checkAddress(options.callouts);
+  checkAddress(options.admin);
+  const logger = createLogger();
+  const store = new RedisStore(options.redis, logger, options.ownsRedis);
+  let callouts: CalloutServer | undefined;
+
+  const admin = createAdminServer(store, options.admin.token, async () => {
+    if (!callouts) throw new Error("The models are loading.");
+    await store.ping();
+    if (options.gatewayReadyUrl && !(await fetch(options.gatewayReadyUrl, { signal: AbortSignal.timeout(1000) })).ok) throw new Error("Envoy is starting.");
+    if (performance.now() - callouts.lastFailedHeartbeatAt < HEARTBEAT_ROUND_MS) throw new Error("The filters have not yet seen the sidecar answer.");
+  });
+  await listen(admin, options.admin, "--admin-port");
+
+  const models = options.modelsFolder === undefined ? undefined : await LocalModels.start(options.modelsFolder);
+  const server = new CalloutServer(new Callouts(store, models), options.callouts.token, logger);
+  await listen(server.http, options.callouts, "--port");
+  // Heartbeats that came before this moment were refused.
+  server.lastFailedHeartbeatAt = performance.now();
+  callouts = server;
+
+  return {
+    async close(): Promise<void> {
+      for (const http of [admin, server.http] as Server[]) http.close().closeAllConnections();
+      await Promise.all([store.close(), models?.close()]);
+    },
+  };
+}

@@ -1,0 +1,24 @@
+import { SHARD_LENGTH } from "../../keys.ts";
+
+// The names of Idem's Redis keys. `docs/storage.md` describes what each holds.
+
+/** The number is the version of the stored format. Another format gets another prefix and a migration. */
+const PREFIX = "idem:1:";
+
+export const PURGE_LOG = `${PREFIX}{purges}:log`;
+export const SWEEP_LOCK = `${PREFIX}{purges}:lock`;
+export const DUE_INDEXES = `${PREFIX}due`;
+export const ENTRY_PATTERN = `${PREFIX}*:e:*`;
+
+/** All that one scope owns shares a hash tag, so that a script can change it at once on a cluster too. */
+function inShard(kind: string, key: string): string {
+  return `${PREFIX}{${key.slice(0, SHARD_LENGTH)}}:${kind}:${key}`;
+}
+
+export const entryKey = (key: string): string => inShard("e", key);
+export const leaseKey = (key: string): string => inShard("l", key);
+export const vectorsKey = (index: string): string => inShard("v", index);
+
+export function keyOf(redisKey: string): string {
+  return redisKey.slice(redisKey.lastIndexOf(":") + 1);
+}

@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import type { Logger } from "pino";
+import { messageOf, UserError } from "../../user-error.ts";
+import type { Selector } from "../purges.ts";
+import type { Alias, Candidate, Entry, Leases, NewEntry, Purges, Store } from "../store.ts";
+import { type Client, connect } from "./connection.ts";
+import { ADD_ALIAS, FIND, NEAREST, PUT, REMOVE, RENEW, SCHEDULE } from "./entry-scripts.ts";
+import { DUE_INDEXES, entryKey, vectorsKey } from "./layout.ts";
+import { RedisLeases } from "./leases.ts";
+import { PurgeLog } from "./purge-log.ts";
+import type { RedisSettings } from "./settings.ts";
+import { Sweeper } from "./sweeper.ts";
+
+const PURGE_SILENCE_MS = 3000;
+
+/** Entries and vector sets in Redis 8: one server, Sentinel or Cluster. */
+export class RedisStore implements Store {
+  readonly leases: Leases;
+  private readonly client: Client;
+  private readonly log: PurgeLog;
+  private readonly sweeper: Sweeper;
+  private fault = "still connecting";
+  private hasVectorSets = false;
+
+  constructor(
+    private readonly settings: RedisSettings,
+    logger: Logger,
+    ownsFiles = false,
+  ) {
+    this.client = connect(settings);
+    this.leases = new RedisLeases(this.client);
+    this.log = new PurgeLog(this.client);
+    this.sweeper = new Sweeper(this.client, this.log, ownsFiles);
+    this.sweeper.start();
+    this.client.on("error", (error: Error) => {
+      const fault = messageOf(error);
+      if (fault !== this.fault) logger.warn(`Redis does not answer (${fault}). Traffic passes uncached until it does; check "vectordb.redis".`);
+      this.fault = fault;
+    });
+    this.client.on("ready", () => {
+      this.fault = "the connection was lost";
+      this.hasVectorSets = false;
+    });
+  }
+
+  async find(key: string): Promise<Entry | undefined> {
+    const row = await FIND.run(this.client, entryKey(key), key);
+    if (!row) return undefined;
+    const [found, meta, reply, ageMs, ttlMs, alias] = row;
+    // Redis's clock may have been set back.
+    return { key: found, meta: JSON.parse(meta), reply, ageMs: Math.max(0, ageMs), ttlMs, alias: alias ? JSON.parse(alias) : undefined };
+  }
+
+  /** Redis scores a pair as (1 + cosine) / 2. */
+  async nearest(index: string, vector: Float32Array, leastSimilarity: number, count: number): Promise<Candidate[]> {
+    const rows = await NEAREST.run(this.client, vectorsKey(index), bytesOf(vector), (1 + leastSimilarity) / 2, count);
+    return rows.map(([key, meta, score, ageMs]) => ({ key, meta: JSON.parse(meta), similarity: Math.min(1, 2 * Number(score) - 1), ageMs }));
+  }
+
+  async put({ key, meta, reply, ttlMs, lifeMs, lookedUpAt, place }: NewEntry): Promise<boolean> {
+    const placed = place ? [vectorsKey(place.index), bytesOf(place.vector)] : [];
+    const expiry = await PUT.run(this.client, entryKey(key), key, meta.id, JSON.stringify(meta), reply, ttlMs, lifeMs, lookedUpAt, ...placed);
+    if (place && expiry > 0) await SCHEDULE.run(this.client, DUE_INDEXES, vectorsKey(place.index), expiry);
+    return expiry > 0;
+  }
+
+  async addAlias(key: string, entry: Entry, alias: Alias): Promise<void> {
+    await ADD_ALIAS.run(this.client, entryKey(key), key, entry.key, entry.meta.id, JSON.stringify(alias));
+  }
+
+  renew(entry: Entry, foundBy: string, ttlMs: number, lifeMs: number): Promise<number> {
+    return RENEW.run(this.client, entryKey(entry.key), entry.key, entry.meta.id, foundBy, ttlMs, lifeMs);
+  }
+
+  async remove(key: string, id: string): Promise<void> {
+    await REMOVE.run(this.client, entryKey(key), key, id);
+  }
+
+  readPurges(): Promise<Purges> {
+    return this.log.read();
+  }
+
+  async purge(selector: Selector): Promise<number> {
+    const own = connect(this.settings, PURGE_SILENCE_MS);
+    try {
+      await once(own, "ready", { signal: AbortSignal.timeout(PURGE_SILENCE_MS) });
+      return await this.log.append(own.on("error", ignore), selector);
+    } finally {
+      own.on("error", ignore).disconnect();
+    }
+  }
+
+  async ping(): Promise<void> {
+    if (this.client.status !== "ready") throw new Error(`Redis does not answer (${this.fault})`);
+    await this.log.read();
+    this.hasVectorSets ||= Boolean(((await this.client.call("COMMAND", "INFO", "VSIM")) as unknown[])[0]);
+    if (!this.hasVectorSets) throw new UserError('This Redis has no vector sets. Point "vectordb.redis" at Redis 8.0 or later.');
+  }
+
+  async close(): Promise<void> {
+    this.sweeper.stop();
+    this.client.disconnect();
+  }
+}
+
+function bytesOf(vector: Float32Array): Buffer {
+  return Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength);
+}
+
+/** The command that was under way fails with the same error. */
+function ignore(): void {}
