@@ -34,7 +34,9 @@ export class Capture {
     const lifeMs = min(entryLifeMs, control.maxAgeMs);
     if (control.noStore || lifeMs <= 0) return Reason.NO_STORE;
     if (control.isPrivate && config.sharesAcrossCallers) return Reason.PRIVATE;
-    this.out.text(`{"ticketBytes":${ticket.length},"ttlMs":${<i64>min(lifeMs, config.cacheTtlMs)},"lifeMs":${<i64>lifeMs}`);
+    this.out.text(
+      `{"ticketBytes":${ticket.length},"ttlMs":${<i64>min(lifeMs, config.cacheTtlMs)},"lifeMs":${<i64>lifeMs}`,
+    );
     this.out.text(`,"maxBytes":${config.maxResponseBytes},"tags":${quotedList(readTags(headers))}`);
     this.out.text(`,"contentEncoding":${quoted(headerOrEmpty(headers, "content-encoding"))}}\n`).bytes(ticket);
     return "";

@@ -57,7 +57,10 @@ export class Exchange {
     const root = this.root;
     const config = root.config;
     const headers = readHeaders(HeaderMap.Request);
-    const format = headerOrEmpty(headers, ":method") === "POST" ? formatFor(headerOrEmpty(headers, ":path"), config.llmFormat) : null;
+    const format =
+      headerOrEmpty(headers, ":method") === "POST"
+        ? formatFor(headerOrEmpty(headers, ":path"), config.llmFormat)
+        : null;
     if (format === null) return this.bypass(Reason.UNSUPPORTED_PATH);
     if (isLast) return this.bypass(Reason.MALFORMED);
     const length = headerText(headers, "content-length");
@@ -83,7 +86,8 @@ export class Exchange {
     if (this.phase === Phase.Reading) {
       this.headerHold!.onBody();
       const isLast = endsStream || body.endsWith(size);
-      if (body.size + size > this.root.config.maxRequestBytes || !body.canTake(size, isLast)) this.bypass(Reason.TOO_LARGE);
+      if (body.size + size > this.root.config.maxRequestBytes || !body.canTake(size, isLast))
+        this.bypass(Reason.TOO_LARGE);
       else if (!this.root.budget.take(size)) this.bypass(Reason.OVERLOADED);
       else {
         this.heldBytes += size;

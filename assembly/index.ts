@@ -40,7 +40,10 @@ export function proxy_on_configure(rootId: u32, size: i32): bool {
   }
   const credentials = config.ignoredCredentials;
   if (credentials.length > 0) {
-    log(Level.Warn, `ignore_headers holds ${credentials.join(", ")}: a hit never reaches the provider's authentication, so anyone gets cached answers unless an auth filter runs before Idem`);
+    log(
+      Level.Warn,
+      `ignore_headers holds ${credentials.join(", ")}: a hit never reaches the provider's authentication, so anyone gets cached answers unless an auth filter runs before Idem`,
+    );
   }
   roots.set(rootId, new Root(config));
   setTickPeriod(TICK_MS);
@@ -61,7 +64,13 @@ export function proxy_on_tick(rootId: u32): void {
   }
 }
 
-export function proxy_on_http_call_response(rootId: u32, token: u32, headers: i32, bodySize: i32, _trailers: i32): void {
+export function proxy_on_http_call_response(
+  rootId: u32,
+  token: u32,
+  headers: i32,
+  bodySize: i32,
+  _trailers: i32,
+): void {
   if (!roots.has(rootId)) return;
   const sidecar = roots.get(rootId).sidecar;
   const callout = sidecar.onResponse(token, headers > 0, bodySize);

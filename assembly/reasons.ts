@@ -26,6 +26,33 @@ export namespace Reason {
 
 /** Admission refused the question, so the request counts as a Bypass. */
 export const SIDECAR_BYPASSES: string[] = ["actions", "personal", "timely", "pii"];
-export const SIDECAR_MISSES: string[] = [Reason.NO_MATCH, Reason.TOO_OLD, Reason.NO_CACHE, "wording_task", "unreadable", "unreplayable", "shed"];
+export const SIDECAR_MISSES: string[] = [
+  Reason.NO_MATCH,
+  Reason.TOO_OLD,
+  Reason.NO_CACHE,
+  "wording_task",
+  "unreadable",
+  "unreplayable",
+  "shed",
+];
 /** What became of a reply that the sidecar was handed. */
-export const SIDECAR_STORE_OUTCOMES: string[] = ["stored", Reason.UPSTREAM_ERROR, Reason.UNFINISHED, Reason.MALFORMED, Reason.TOO_LARGE, Reason.TOOL_RESULTS, "tool_calls", "refused", "empty", "pii", "unreplayable", "actions", "personal", "timely", "shed", "purged", "superseded"];
+export const SIDECAR_STORE_OUTCOMES: string[] = [
+  "stored",
+  Reason.UPSTREAM_ERROR,
+  Reason.UNFINISHED,
+  Reason.MALFORMED,
+  Reason.TOO_LARGE,
+  Reason.TOOL_RESULTS,
+  "cut_off",
+  "tool_calls",
+  "refused",
+  "empty",
+  "pii",
+  "unreplayable",
+  "actions",
+  "personal",
+  "timely",
+  "shed",
+  "purged",
+  "superseded",
+];

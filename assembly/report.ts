@@ -18,7 +18,13 @@ const EMBEDDINGS_MODEL: Property = new Property(["idem.embeddings_model"]);
 const TOKENS_SAVED: Property = new Property(["idem.tokens_saved"]);
 
 /** From the upstream, these would pass for Idem's own, or name documents that clients must not see. */
-const UPSTREAM_HEADERS_TO_DROP: string[] = ["x-cache-tags", "x-cache-key", "x-cache-ttl", "x-cache-match", "x-cache-similarity"];
+const UPSTREAM_HEADERS_TO_DROP: string[] = [
+  "x-cache-tags",
+  "x-cache-key",
+  "x-cache-ttl",
+  "x-cache-match",
+  "x-cache-similarity",
+];
 
 /** What became of one request, for its reply's headers, the access log and the counters. */
 export class Report {
@@ -46,7 +52,22 @@ export class Report {
     this.hit = hit;
     const ttl = <i64>ceil(hit.ttlMsAt(now) / 1000);
     const age = <i64>(hit.ageMsAt(now) / 1000);
-    return ["content-type", hit.contentType, "x-cache-status", "Hit", "x-cache-match", matchOf(hit), "x-cache-similarity", decimal(hit.similarity), "x-cache-key", hit.key, "x-cache-ttl", ttl.toString(), "age", age.toString()];
+    return [
+      "content-type",
+      hit.contentType,
+      "x-cache-status",
+      "Hit",
+      "x-cache-match",
+      matchOf(hit),
+      "x-cache-similarity",
+      decimal(hit.similarity),
+      "x-cache-key",
+      hit.key,
+      "x-cache-ttl",
+      ttl.toString(),
+      "age",
+      age.toString(),
+    ];
   }
 
   /** Marks a reply that is not a hit. */

@@ -7,12 +7,17 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync 
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-if (Number.parseInt(process.versions.node, 10) < 20) fail(`Node ${process.versions.node} is too old. Install Node 20 or later.`);
+if (Number.parseInt(process.versions.node, 10) < 20)
+  fail(`Node ${process.versions.node} is too old. Install Node 20 or later.`);
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
 // No dependency needs its install script, and ONNX Runtime's would download CUDA libraries.
-step("Installing packages", "node_modules/.idem-stamp", ["package-lock.json"], () => run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"));
-step("Building the filter", "build/.stamp", ["assembly", "asconfig.json", "package-lock.json"], () => run("node_modules/.bin/asc"));
+step("Installing packages", "node_modules/.idem-stamp", ["package-lock.json"], () =>
+  run("npm", "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
+);
+step("Building the filter", "build/.stamp", ["assembly", "asconfig.json", "package-lock.json"], () =>
+  run("node_modules/.bin/asc"),
+);
 step("Building the sidecar", "dist/.stamp", ["src", "tsconfig.json", "package-lock.json"], () => {
   rmSync("dist", { recursive: true, force: true });
   run("node_modules/.bin/tsc");
@@ -37,7 +42,8 @@ function filesIn(path) {
 
 /** @type {(command: string, ...args: string[]) => void} */
 function run(command, ...args) {
-  if (spawnSync(command, args, { stdio: ["ignore", 2, 2] }).status !== 0) fail(`"${[command, ...args].join(" ")}" failed. Mend what it says above, and run this again.`);
+  if (spawnSync(command, args, { stdio: ["ignore", 2, 2] }).status !== 0)
+    fail(`"${[command, ...args].join(" ")}" failed. Mend what it says above, and run this again.`);
 }
 
 /** @type {(message: string) => never} */

@@ -48,9 +48,21 @@ export class Config {
 
   /** Whether callers that the upstream can tell apart may share a scope. */
   get sharesAcrossCallers(): bool {
-    return this.varyBy.length > 0 || this.ignoredCredentials.length > 0 || this.ignoreFields.some((name: string): bool => USER_FIELDS.includes(name));
+    return (
+      this.varyBy.length > 0 ||
+      this.ignoredCredentials.length > 0 ||
+      this.ignoreFields.some((name: string): bool => USER_FIELDS.includes(name))
+    );
   }
 }
 
-const CREDENTIAL_HEADERS: string[] = ["authorization", "proxy-authorization", "api-key", "apikey", "x-api-key", "x-goog-api-key", "cookie"];
+const CREDENTIAL_HEADERS: string[] = [
+  "authorization",
+  "proxy-authorization",
+  "api-key",
+  "apikey",
+  "x-api-key",
+  "x-goog-api-key",
+  "cookie",
+];
 const USER_FIELDS: string[] = ["user", "safety_identifier", "metadata"];

@@ -51,7 +51,7 @@ export class FieldReader {
 
   list(): string[] {
     const list = this.value;
-    const texts = new Array<string>();
+    const texts: string[] = [];
     let valid = list.kind === Kind.Array;
     for (let item = list.first; valid && list.holds(item); item = item.next) {
       valid = item.text.length > 0;
@@ -66,8 +66,9 @@ function describe(value: Value): string {
   if (value.kind === Kind.String) return quoted(value.text.toString());
   if (value.kind === Kind.Number) return spell(value.number);
   if (value.kind === Kind.Object) return "an object";
-  if (value.kind !== Kind.Array) return value.kind === Kind.True ? "true" : value.kind === Kind.False ? "false" : "null";
-  const items = new Array<string>();
+  if (value.kind !== Kind.Array)
+    return value.kind === Kind.True ? "true" : value.kind === Kind.False ? "false" : "null";
+  const items: string[] = [];
   for (let item = value.first; value.holds(item); item = item.next) items.push(describe(item));
   return `[${items.join(",")}]`;
 }

@@ -11,7 +11,8 @@ const MAX_BODY_BYTES: i32 = 16 << 20;
 const ADMISSION_RULES: string[] = ["tool_results", "actions", "personal", "timely", "pii"];
 /** A caller sends these to narrow the scope, and purges rely on them. */
 const NEVER_IGNORED_HEADERS: string[] = ["x-cache-namespace", "x-cache-tags"];
-const TWO_SCALES: string = '. "threshold" is a least cosine similarity, where higher is stricter; Kong\'s "vectordb.threshold" is a greatest distance (1 - similarity), where lower is stricter';
+const TWO_SCALES: string =
+  '. "threshold" is a least cosine similarity, where higher is stricter; Kong\'s "vectordb.threshold" is a greatest distance (1 - similarity), where lower is stricter';
 
 /** Fills `config` from the filter's JSON. Returns "" or what is wrong. */
 export function readConfig(json: Bytes, config: Config): string {
@@ -36,7 +37,33 @@ export function readConfig(json: Bytes, config: Config): string {
   return field.error;
 }
 
-const KEYS: string[] = ["cache_ttl", "message_countback", "threshold", "vectordb", "min_confidence", "mode", "exact_caching", "history", "ignore_assistant_prompts", "ignore_tool_prompts", "ignore_system_prompts", "ignore_headers", "ignore_fields", "vary_by", "namespace", "renew_ttl_up_to", "allow", "cache_control", "llm_format", "stop_on_failure", "timeout_ms", "coalesce_ms", "max_request_bytes", "max_response_bytes", "sidecar_cluster"];
+const KEYS: string[] = [
+  "cache_ttl",
+  "message_countback",
+  "threshold",
+  "vectordb",
+  "min_confidence",
+  "mode",
+  "exact_caching",
+  "history",
+  "ignore_assistant_prompts",
+  "ignore_tool_prompts",
+  "ignore_system_prompts",
+  "ignore_headers",
+  "ignore_fields",
+  "vary_by",
+  "namespace",
+  "renew_ttl_up_to",
+  "allow",
+  "cache_control",
+  "llm_format",
+  "stop_on_failure",
+  "timeout_ms",
+  "coalesce_ms",
+  "max_request_bytes",
+  "max_response_bytes",
+  "sidecar_cluster",
+];
 
 function readSetting(field: FieldReader, config: Config): void {
   const key = field.key;
@@ -85,7 +112,8 @@ function readVectordb(field: FieldReader, config: Config): void {
     field.at(`vectordb.${key.text.toString()}`, key.next);
     if (!key.is("threshold")) refuseSidecarKey(field, field.key);
     // Rounded, so that a distance of 0.7 is a similarity of 0.3 and not a hair more.
-    else if (key.next.kind !== Kind.Null) config.threshold = nearest((1 - field.number(0, 0.7, TWO_SCALES)) * 1e9) / 1e9;
+    else if (key.next.kind !== Kind.Null)
+      config.threshold = nearest((1 - field.number(0, 0.7, TWO_SCALES)) * 1e9) / 1e9;
   }
 }
 

@@ -5,7 +5,14 @@ import { Conversation, Format, Message, Role } from "./format";
 
 export class OpenAiChat extends Format {
   constructor() {
-    super("openai-chat", "openai", ["stream", "stream_options", "service_tier", "prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"]);
+    super("openai-chat", "openai", [
+      "stream",
+      "stream_options",
+      "service_tier",
+      "prompt_cache_key",
+      "prompt_cache_retention",
+      "prompt_cache_options",
+    ]);
   }
 
   servesPath(path: string): bool {

@@ -1,6 +1,14 @@
 import { Bytes, NO_BYTES } from "../bytes/bytes";
 import { decodePairs, encodePairs, Pair } from "../bytes/pairs";
-import { proxy_continue_stream, proxy_get_header_map_pairs, proxy_http_call, proxy_remove_header_map_value, proxy_replace_header_map_value, proxy_send_local_response, proxy_set_buffer_bytes } from "./env";
+import {
+  proxy_continue_stream,
+  proxy_get_header_map_pairs,
+  proxy_http_call,
+  proxy_remove_header_map_value,
+  proxy_replace_header_map_value,
+  proxy_send_local_response,
+  proxy_set_buffer_bytes,
+} from "./env";
 import { OUT_DATA, OUT_SIZE, takeResult } from "./memory";
 import { Buffer } from "./system";
 
@@ -30,7 +38,13 @@ export function readHeaders(map: HeaderMap): Pair[] {
 export function setResponseHeader(name: string, value: string): void {
   const nameBytes = Bytes.of(name);
   const valueBytes = Bytes.of(value);
-  proxy_replace_header_map_value(HeaderMap.Response, nameBytes.start, nameBytes.length, valueBytes.start, valueBytes.length);
+  proxy_replace_header_map_value(
+    HeaderMap.Response,
+    nameBytes.start,
+    nameBytes.length,
+    valueBytes.start,
+    valueBytes.length,
+  );
 }
 
 export function removeResponseHeader(name: Bytes): void {
@@ -54,11 +68,31 @@ export function reply(status: i32, details: string, headers: string[], body: Byt
   const detailBytes = Bytes.of(details);
   const pairs = encodePairs(headers);
   const notGrpc = -1;
-  proxy_send_local_response(status, detailBytes.start, detailBytes.length, body.start, body.length, pairs.start, pairs.length, notGrpc);
+  proxy_send_local_response(
+    status,
+    detailBytes.start,
+    detailBytes.length,
+    body.start,
+    body.length,
+    pairs.start,
+    pairs.length,
+    notGrpc,
+  );
 }
 
 /** The callout's token, or -1 if Envoy refused it, in which case no callback follows. */
 export function dispatch(cluster: Bytes, headers: Bytes, body: Bytes, timeoutMs: i32): i64 {
-  const status = proxy_http_call(cluster.start, cluster.length, headers.start, headers.length, body.start, body.length, NO_BYTES.start, 0, timeoutMs, OUT_DATA);
+  const status = proxy_http_call(
+    cluster.start,
+    cluster.length,
+    headers.start,
+    headers.length,
+    body.start,
+    body.length,
+    NO_BYTES.start,
+    0,
+    timeoutMs,
+    OUT_DATA,
+  );
   return status === 0 ? <i64>load<u32>(OUT_DATA) : -1;
 }

@@ -54,7 +54,7 @@ export class Canonical {
 }
 
 function sortedKeys(object: Value): usize[] {
-  const keys = new Array<usize>();
+  const keys: usize[] = [];
   for (let key = object.first; object.holds(key); key = key.next.next) keys.push(changetype<usize>(key));
   return keys.sort(compareKeys);
 }
@@ -66,7 +66,7 @@ function compareKeys(a: usize, b: usize): i32 {
 }
 
 function skippedInside(key: Value, skipped: string[]): string[] {
-  const inside = new Array<string>();
+  const inside: string[] = [];
   for (let i = 0; i < skipped.length; i++) {
     const dot = skipped[i].indexOf(".");
     if (dot > 0 && key.is(skipped[i].substring(0, dot))) inside.push(skipped[i].substring(dot + 1));

@@ -21,7 +21,9 @@ export function writeQuoted(out: Writer, text: Bytes): Writer {
 }
 
 export function quoted(text: string): string {
-  return writeQuoted(new Writer(text.length + 16), Bytes.of(text)).view().toString();
+  return writeQuoted(new Writer(text.length + 16), Bytes.of(text))
+    .view()
+    .toString();
 }
 
 export function quotedList(texts: string[]): string {

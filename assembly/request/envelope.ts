@@ -24,7 +24,7 @@ export class Envelope {
 /** Null if the request lacks a part of its identity that `vary_by` names. */
 export function readEnvelope(config: Config, headers: Pair[]): Envelope | null {
   const out = new Writer(512).field(ROUTE.read()).field(CLUSTER.read());
-  const varied = new Array<Bytes>();
+  const varied: Bytes[] = [];
   for (let i = 0; i < config.varyBy.length; i++) {
     const value = config.varyBy[i].property.read();
     if (value.length === 0) return null;
@@ -33,7 +33,7 @@ export function readEnvelope(config: Config, headers: Pair[]): Envelope | null {
   }
   if (varied.length === 0) writeProperty(out.field(CLIENT_CERTIFICATE.read()), METADATA.read(), 0);
 
-  const counted = new Array<Pair>();
+  const counted: Pair[] = [];
   for (let i = 0; i < headers.length; i++) {
     if (!isHarmless(headers[i]) && !headers[i].name.isOneOf(config.ignoreHeaders)) counted.push(headers[i]);
   }

@@ -1,7 +1,7 @@
 import { Pair } from "../bytes/pairs";
 import { resumeRequest } from "../host/http";
-import { Property } from "../host/properties";
 import { Level, log } from "../host/log";
+import { Property } from "../host/properties";
 import { now } from "../host/system";
 import { HeaderPause, Root } from "../root";
 

@@ -41,7 +41,13 @@ export class HeldBody {
    * one. So a large body is taken only where its end will show.
    */
   canTake(chunkSize: i32, isLast: bool): bool {
-    return isLast || this.size + chunkSize <= ENVOY_HOLDS || this.declaredSize >= 0 || this.isDrained || !this.mayEndInTrailers();
+    return (
+      isLast ||
+      this.size + chunkSize <= ENVOY_HOLDS ||
+      this.declaredSize >= 0 ||
+      this.isDrained ||
+      !this.mayEndInTrailers()
+    );
   }
 
   /** Whether this chunk completes a large body that trailers may follow. */

@@ -3,12 +3,104 @@ import { Bytes } from "../bytes/bytes";
 // A system prompt such as "Translate the user's text into French" makes every message a payload,
 // where a paraphrase needs another answer. System prompts never leave Envoy, so the filter looks.
 
-const ROLES: string[] = ["translator", "traductor", "proofreader", "corrector", "classifier", "clasificador", "paraphraser", "summarizer", "summariser", "spellcheck", "translation engine", "translation assistant", "translation service", "translation tool", "grammar checker", "copy editor"];
-const VERBS: string[] = ["translat", "traduc", "traduz", "transliterat", "proofread", "rewrit", "reescrib", "rephras", "reformul", "paraphras", "parafrase", "correct ", "corrig", "correg", "fix ", "classif", "clasific", "categori", "summari", "resume ", "resumir", "extract", "extrae", "count ", "cuenta las", "repeat ", "repite", "convert", "conviert"];
+const ROLES: string[] = [
+  "translator",
+  "traductor",
+  "proofreader",
+  "corrector",
+  "classifier",
+  "clasificador",
+  "paraphraser",
+  "summarizer",
+  "summariser",
+  "spellcheck",
+  "translation engine",
+  "translation assistant",
+  "translation service",
+  "translation tool",
+  "grammar checker",
+  "copy editor",
+];
+const VERBS: string[] = [
+  "translat",
+  "traduc",
+  "traduz",
+  "transliterat",
+  "proofread",
+  "rewrit",
+  "reescrib",
+  "rephras",
+  "reformul",
+  "paraphras",
+  "parafrase",
+  "correct ",
+  "corrig",
+  "correg",
+  "fix ",
+  "classif",
+  "clasific",
+  "categori",
+  "summari",
+  "resume ",
+  "resumir",
+  "extract",
+  "extrae",
+  "count ",
+  "cuenta las",
+  "repeat ",
+  "repite",
+  "convert",
+  "conviert",
+];
 /** What the verb must act on, soon after it, for the task to be about the message itself. */
-const OBJECTS: string[] = ["user", "input", "message", "text", "sentence", "following", "everything", "whatever", "anything", "what i ", "grammar", "spelling", "words", "english", "spanish", "french", "german", "usuario", "entrada", "mensaje", "frase", "oraci", "siguiente", "todo", "lo que", "ortograf", "gram", "palabras", "ingl", "espa", "franc", "alem"];
+const OBJECTS: string[] = [
+  "user",
+  "input",
+  "message",
+  "text",
+  "sentence",
+  "following",
+  "everything",
+  "whatever",
+  "anything",
+  "what i ",
+  "grammar",
+  "spelling",
+  "words",
+  "english",
+  "spanish",
+  "french",
+  "german",
+  "usuario",
+  "entrada",
+  "mensaje",
+  "frase",
+  "oraci",
+  "siguiente",
+  "todo",
+  "lo que",
+  "ortograf",
+  "gram",
+  "palabras",
+  "ingl",
+  "espa",
+  "franc",
+  "alem",
+];
 /** "Do not translate", and "ask the user to rephrase", set no task. */
-const DISCLAIMERS: string[] = ["not ", "n't ", "never ", "no ", "nunca ", "user to ", "them to ", "customer to ", "que ", "the ", "a "];
+const DISCLAIMERS: string[] = [
+  "not ",
+  "n't ",
+  "never ",
+  "no ",
+  "nunca ",
+  "user to ",
+  "them to ",
+  "customer to ",
+  "que ",
+  "the ",
+  "a ",
+];
 const REACH: i32 = 40;
 const END_BYTES: i32 = 512;
 
@@ -32,7 +124,8 @@ export function endsSetWordingTask(text: Bytes): bool {
 function isDisclaimed(text: Bytes, at: i32): bool {
   for (let i = 0; i < DISCLAIMERS.length; i++) {
     const from = at - DISCLAIMERS[i].length;
-    if (from >= 0 && holds(text, from, DISCLAIMERS[i]) && (DISCLAIMERS[i] === "n't " || startsWord(text, from))) return true;
+    if (from >= 0 && holds(text, from, DISCLAIMERS[i]) && (DISCLAIMERS[i] === "n't " || startsWord(text, from)))
+      return true;
   }
   return false;
 }

@@ -26,7 +26,8 @@ export function selectQuestion(config: Config, messages: Message[]): Question {
   for (let i = messages.length - 1; i >= 0; i--) {
     const message = messages[i];
     if (message.role === Role.System) {
-      for (let j = 0; j < message.texts.length; j++) question.verbatim = question.verbatim || setsWordingTask(message.texts[j].text);
+      for (let j = 0; j < message.texts.length; j++)
+        question.verbatim = question.verbatim || setsWordingTask(message.texts[j].text);
       continue;
     }
     if (last === null) {

@@ -117,7 +117,9 @@ function readHit(head: Value, body: Bytes, answer: Answer, sentAt: f64): Hit | n
     if (!(offset >= 0 && offset + hit.idLength <= body.length)) return null;
     hit.idOffsets.push(<i32>offset);
   }
-  return hit.key !== "" && hit.contentType !== "" && body.length > 0 && hit.ageMs >= 0 && hit.similarity <= 1 ? hit : null;
+  return hit.key !== "" && hit.contentType !== "" && body.length > 0 && hit.ageMs >= 0 && hit.similarity <= 1
+    ? hit
+    : null;
 }
 
 /** The string, if it is safe in a header. Otherwise "". */

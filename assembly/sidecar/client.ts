@@ -1,3 +1,4 @@
+import { Budget } from "../budget";
 import { Bytes } from "../bytes/bytes";
 import { encodePairs, headerOrEmpty } from "../bytes/pairs";
 import { count } from "../host/counters";
@@ -6,7 +7,6 @@ import { Level, log } from "../host/log";
 import { Buffer, environment, now, readBuffer } from "../host/system";
 import { quoted, quotedList } from "../json/quote";
 import { Reason, SIDECAR_STORE_OUTCOMES } from "../reasons";
-import { Budget } from "../budget";
 import { Frame, readFrame } from "./answer";
 
 const HEARTBEAT_EVERY_MS: f64 = 400;
@@ -71,14 +71,20 @@ export class SidecarClient {
   release(lease: string, reason: string): void {
     if (lease === "") return;
     this.leases.delete(lease);
-    this.send(CalloutKind.Release, 0, Bytes.of(`{"lease":${quoted(lease)},"reason":"${reason}"}`), BACKGROUND_TIMEOUT_MS);
+    this.send(
+      CalloutKind.Release,
+      0,
+      Bytes.of(`{"lease":${quoted(lease)},"reason":"${reason}"}`),
+      BACKGROUND_TIMEOUT_MS,
+    );
   }
 
   onTick(now: f64): void {
     if (now < this.nextHeartbeatAt) return;
     const body = `{"leases":${quotedList(this.leases.values())}}`;
     this.nextHeartbeatAt = Infinity;
-    if (!this.send(CalloutKind.Heartbeat, 0, Bytes.of(body), HEARTBEAT_TIMEOUT_MS)) this.onHeartbeat(now, "Envoy has no such cluster, or no healthy host in it");
+    if (!this.send(CalloutKind.Heartbeat, 0, Bytes.of(body), HEARTBEAT_TIMEOUT_MS))
+      this.onHeartbeat(now, "Envoy has no such cluster, or no healthy host in it");
   }
 
   /** Returns the callout if it was a lookup, and deals with any other. */
@@ -90,7 +96,8 @@ export class SidecarClient {
     // A reset after the sidecar's headers arrives as a response without any.
     const status = hasHeaders ? headerOrEmpty(readHeaders(HeaderMap.Callout), ":status") : "none";
     if (status === "200") callout.frame = readFrame(readBuffer(Buffer.CalloutBody, bodySize));
-    if (callout.kind === CalloutKind.Heartbeat) this.onHeartbeat(callout.sentAt, callout.frame === null ? `status ${status}` : "");
+    if (callout.kind === CalloutKind.Heartbeat)
+      this.onHeartbeat(callout.sentAt, callout.frame === null ? `status ${status}` : "");
     if (callout.kind === CalloutKind.Store) countStore(callout.frame);
     return callout.kind === CalloutKind.Lookup ? callout : null;
   }
@@ -112,7 +119,11 @@ export class SidecarClient {
     if (this.isUp === (failure === "")) return;
     this.isUp = failure === "";
     if (this.isUp) log(Level.Warn, "the sidecar answers again, and caching has resumed");
-    else log(Level.Warn, `caching is off until the sidecar on cluster "${this.cluster.toString()}" and its store answer (${failure})`);
+    else
+      log(
+        Level.Warn,
+        `caching is off until the sidecar on cluster "${this.cluster.toString()}" and its store answer (${failure})`,
+      );
   }
 }
 

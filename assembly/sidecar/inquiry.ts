@@ -45,7 +45,11 @@ export class Inquiry {
     const timeoutMs = <i32>min(ceil(this.deadline - now), this.config.timeoutMs);
     const miss = this.answer;
     let body = this.lookup.body;
-    if (miss !== null) body = new Writer().text(`{"behind":${quoted(miss.behind)},`).bytes(body.slice(1, body.length)).view();
+    if (miss !== null)
+      body = new Writer()
+        .text(`{"behind":${quoted(miss.behind)},`)
+        .bytes(body.slice(1, body.length))
+        .view();
     this.progress = Progress.Asking;
     if (timeoutMs <= 0) this.giveUp(Reason.TIMEOUT);
     else if (!this.sidecar.lookUp(this.streamId, body, timeoutMs)) this.giveUp(Reason.UNAVAILABLE);

@@ -37,7 +37,8 @@ export function prepareLookup(config: Config, request: Request, json: Bytes, may
   if (body === null) return new Lookup(Reason.MALFORMED);
   const conversation = request.format.read(body);
   if (conversation.bypass !== "") return new Lookup(conversation.bypass);
-  if (conversation.usesToolResults && !config.allow.includes(Reason.TOOL_RESULTS)) return new Lookup(Reason.TOOL_RESULTS);
+  if (conversation.usesToolResults && !config.allow.includes(Reason.TOOL_RESULTS))
+    return new Lookup(Reason.TOOL_RESULTS);
 
   const question = selectQuestion(config, conversation.messages);
   const out = new Writer(1024).text(`{"format":"${request.format.name}"`);
@@ -64,7 +65,9 @@ function writeQuestion(out: Writer, question: Question): void {
     const message = question.messages[i];
     for (let j = 0; j < message.texts.length; j++) {
       const text = message.texts[j].text;
-      out.text(`${separator}{"role":"${message.role === Role.User ? "user" : "assistant"}","setsTask":${endsSetWordingTask(text)},"text":`);
+      out.text(
+        `${separator}{"role":"${message.role === Role.User ? "user" : "assistant"}","setsTask":${endsSetWordingTask(text)},"text":`,
+      );
       writeQuoted(out, text).text("}");
       separator = ",";
     }
@@ -78,18 +81,28 @@ function writeQuestion(out: Writer, question: Question): void {
 function writeLabels(out: Writer, config: Config, request: Request, conversation: Conversation): void {
   const namespaces = [config.namespace, headerOrEmpty(request.headers, "x-cache-namespace")];
   writeQuoted(out.text(',"labels":{"model":'), conversation.model);
-  out.text(`,"namespaces":${quotedList(namespaces.filter(isNotEmpty))},"tags":${quotedList(readTags(request.headers))},"vary":[`);
+  out.text(
+    `,"namespaces":${quotedList(namespaces.filter(isNotEmpty))},"tags":${quotedList(readTags(request.headers))},"vary":[`,
+  );
   for (let i = 0; i < config.varyBy.length; i++) {
-    out.text(`${i > 0 ? "," : ""}[${quoted(config.varyBy[i].name)},${quoted(spellProperty(request.envelope.varied[i]))}]`);
+    out.text(
+      `${i > 0 ? "," : ""}[${quoted(config.varyBy[i].name)},${quoted(spellProperty(request.envelope.varied[i]))}]`,
+    );
   }
   out.text("]}");
 }
 
 function writePolicy(out: Writer, config: Config, policy: Policy, mayWait: bool): void {
   out.text(`,"policy":{"mode":"${config.semantic ? "semantic" : "exact"}","semantic":${policy.semantic}`);
-  out.text(`,"threshold":${config.threshold},"minConfidence":${config.minConfidence},"allow":${quotedList(config.allow)}`);
-  out.text(`,"maxAgeMs":${<i64>policy.maxAgeMs},"lifeMs":${<i64>config.lifeMs},"renewMs":${config.renewUpToMs > 0 ? <i64>config.cacheTtlMs : 0}`);
-  out.text(`,"refresh":${policy.refresh},"writes":${policy.entryLifeMs > 0},"coalesces":${config.coalesceMs > 0},"mayWait":${mayWait}`);
+  out.text(
+    `,"threshold":${config.threshold},"minConfidence":${config.minConfidence},"allow":${quotedList(config.allow)}`,
+  );
+  out.text(
+    `,"maxAgeMs":${<i64>policy.maxAgeMs},"lifeMs":${<i64>config.lifeMs},"renewMs":${config.renewUpToMs > 0 ? <i64>config.cacheTtlMs : 0}`,
+  );
+  out.text(
+    `,"refresh":${policy.refresh},"writes":${policy.entryLifeMs > 0},"coalesces":${config.coalesceMs > 0},"mayWait":${mayWait}`,
+  );
   out.text(`,"timeoutMs":${config.timeoutMs}}`);
 }
 

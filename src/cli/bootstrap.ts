@@ -3,7 +3,15 @@ import { writeBootstrap } from "../runtime/bootstrap.ts";
 import { loadConfig } from "../runtime/config.ts";
 import { standInAt } from "../runtime/stand-in.ts";
 import { parseUpstream } from "../runtime/upstream.ts";
-import { configOption, gatewayPortOption, portOption, SIDECAR_PORT, STAND_IN_PORT, say, upstreamOption } from "./options.ts";
+import {
+  configOption,
+  gatewayPortOption,
+  portOption,
+  SIDECAR_PORT,
+  STAND_IN_PORT,
+  say,
+  upstreamOption,
+} from "./options.ts";
 
 interface Options {
   upstream?: string;

@@ -7,7 +7,8 @@ export function say(line: string): void {
 
 export function wholeNumber(least: number, most: number): (text: string) => number {
   return (text) => {
-    if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most) throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+    if (!/^\d+$/.test(text) || Number(text) < least || Number(text) > most)
+      throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
     return Number(text);
   };
 }
@@ -17,7 +18,8 @@ export function portOption(flag: string, description: string, port: number): Opt
 }
 
 export const configOption = (): Option => new Option("--config <file>", "settings, as JSON or YAML");
-export const upstreamOption = (): Option => new Option("--upstream <url>", "an OpenAI-compatible service (default: a built-in stand-in)");
+export const upstreamOption = (): Option =>
+  new Option("--upstream <url>", "an OpenAI-compatible service (default: a built-in stand-in)");
 export const gatewayPortOption = (): Option => portOption("--port", "the gateway's port", 10000);
 export const adminPortOption = (): Option => portOption("--admin-port", "the port for purges and /ready", 10001);
 

@@ -25,7 +25,12 @@ export const sidecar: Command = new Command("sidecar")
     checkAddress(callouts);
     const modelsFolder = config.needsModels ? await prepareModels(config.modelsDir, say) : undefined;
     const { startSidecar } = await import("../sidecar/sidecar.ts");
-    const running = await startSidecar({ callouts, admin: { ...callouts, port: adminPort }, redis: config.redis ?? RedisSettings.parse({}), modelsFolder });
+    const running = await startSidecar({
+      callouts,
+      admin: { ...callouts, port: adminPort },
+      redis: config.redis ?? RedisSettings.parse({}),
+      modelsFolder,
+    });
     onStopSignal(() => running.close());
     say(`The sidecar takes callouts on ${host}:${port}. Admin: http://${host}:${adminPort}`);
   });

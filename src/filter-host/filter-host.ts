@@ -50,13 +50,22 @@ export class FilterHost {
 
   constructor(config: string | Buffer, environment: Record<string, string> = {}) {
     compiled ??= new WebAssembly.Module(readFileSync(FILTER_WASM));
-    this.environment = Buffer.from(Object.entries(environment).map(([name, value]) => `${name}=${value}\0`).join(""));
-    this.exports = new WebAssembly.Instance(compiled, { env: this.proxyCalls(), wasi_snapshot_preview1: this.wasiCalls() }).exports as Exports;
+    this.environment = Buffer.from(
+      Object.entries(environment)
+        .map(([name, value]) => `${name}=${value}\0`)
+        .join(""),
+    );
+    this.exports = new WebAssembly.Instance(compiled, {
+      env: this.proxyCalls(),
+      wasi_snapshot_preview1: this.wasiCalls(),
+    }).exports as Exports;
     this.delivered = { headers: [], body: Buffer.from(config) };
     this.enter(ROOT, "_initialize");
     this.enter(ROOT, "proxy_on_context_create", 0);
     const isAccepted = this.enter(ROOT, "proxy_on_configure", this.delivered.body.length);
-    this.configError = isAccepted ? undefined : this.logs.find(({ level }) => level === ERROR_LEVEL)?.message.replace(/^idem: /, "");
+    this.configError = isAccepted
+      ? undefined
+      : this.logs.find(({ level }) => level === ERROR_LEVEL)?.message.replace(/^idem: /, "");
   }
 
   get memoryBytes(): number {
@@ -121,7 +130,8 @@ export class FilterHost {
       return OK;
     };
     return {
-      proxy_log: (level: number, at: number, size: number) => this.logs.push({ level, message: this.text(at, size) }) && OK,
+      proxy_log: (level: number, at: number, size: number) =>
+        this.logs.push({ level, message: this.text(at, size) }) && OK,
       proxy_set_tick_period_milliseconds: () => OK,
       // Like Envoy at its worst, this accepts a stream that is gone. Using one throws.
       proxy_set_effective_context: (id: number) => {
@@ -137,11 +147,22 @@ export class FilterHost {
         return OK;
       },
       proxy_get_header_map_pairs: (map: number, outData: number, outSize: number) => {
-        const pairs = map === REQUEST_HEADERS ? this.stream.requestHeaders : map === RESPONSE_HEADERS ? this.stream.responseHeaders : this.delivered.headers;
+        const pairs =
+          map === REQUEST_HEADERS
+            ? this.stream.requestHeaders
+            : map === RESPONSE_HEADERS
+              ? this.stream.responseHeaders
+              : this.delivered.headers;
         return this.give(encodePairs(pairs), outData, outSize);
       },
       proxy_remove_header_map_value: removeHeader,
-      proxy_replace_header_map_value: (map: number, name: number, nameSize: number, value: number, valueSize: number) => {
+      proxy_replace_header_map_value: (
+        map: number,
+        name: number,
+        nameSize: number,
+        value: number,
+        valueSize: number,
+      ) => {
         removeHeader(map, name, nameSize);
         this.stream.responseHeaders.push([this.text(name, nameSize), this.text(value, valueSize)]);
         return OK;
@@ -158,10 +179,23 @@ export class FilterHost {
         this.stream.resume();
         return OK;
       },
-      proxy_send_local_response: (status: number, details: number, detailsSize: number, body: number, bodySize: number, headers: number, headersSize: number) => {
+      proxy_send_local_response: (
+        status: number,
+        details: number,
+        detailsSize: number,
+        body: number,
+        bodySize: number,
+        headers: number,
+        headersSize: number,
+      ) => {
         if (this.stream.localReply) throw new Error("a second local reply hangs the client");
         const pairs = decodePairs(this.view(headers, headersSize));
-        this.stream.localReply = { status, details: this.text(details, detailsSize), headers: Object.fromEntries(pairs), body: Buffer.from(this.view(body, bodySize)) };
+        this.stream.localReply = {
+          status,
+          details: this.text(details, detailsSize),
+          headers: Object.fromEntries(pairs),
+          body: Buffer.from(this.view(body, bodySize)),
+        };
         return OK;
       },
       proxy_http_call: (...args: number[]) => this.dispatch(args),
@@ -177,7 +211,18 @@ export class FilterHost {
     };
   }
 
-  private dispatch([, , headersAt = 0, headersSize = 0, bodyAt = 0, bodySize = 0, , , timeoutMs = 0, outToken = 0]: number[]): number {
+  private dispatch([
+    ,
+    ,
+    headersAt = 0,
+    headersSize = 0,
+    bodyAt = 0,
+    bodySize = 0,
+    ,
+    ,
+    timeoutMs = 0,
+    outToken = 0,
+  ]: number[]): number {
     if (this.refusesCallouts) return BAD_ARGUMENT;
     const token = ++this.lastId;
     const headers = Object.fromEntries(decodePairs(this.view(headersAt, headersSize)));
@@ -185,14 +230,21 @@ export class FilterHost {
       this.delivered = { headers: status === undefined ? [] : [[":status", String(status)]], body };
       this.enter(ROOT, "proxy_on_http_call_response", token, this.delivered.headers.length, body.length, 0);
     };
-    this.callouts.push({ path: headers[":path"] ?? "", headers, body: Buffer.from(this.view(bodyAt, bodySize)), timeoutMs, answer });
+    this.callouts.push({
+      path: headers[":path"] ?? "",
+      headers,
+      body: Buffer.from(this.view(bodyAt, bodySize)),
+      timeoutMs,
+      answer,
+    });
     this.view(outToken, 4).writeUInt32LE(token);
     return OK;
   }
 
   private wasiCalls(): WebAssembly.ModuleImports {
     return {
-      clock_time_get: (_clock: number, _precision: bigint, out: number) => this.view(out, 8).writeBigUInt64LE(BigInt(Math.round(this.nowMs * 1e6))) && OK,
+      clock_time_get: (_clock: number, _precision: bigint, out: number) =>
+        this.view(out, 8).writeBigUInt64LE(BigInt(Math.round(this.nowMs * 1e6))) && OK,
       random_get: (at: number, size: number) => randomFillSync(this.view(at, size)) && OK,
       environ_sizes_get: (outCount: number, outSize: number) => {
         this.view(outCount, 4).writeUInt32LE(this.environment.filter((byte) => byte === 0).length);

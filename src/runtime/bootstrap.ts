@@ -19,7 +19,9 @@ export interface Gateway {
 /** Fills in `envoy/bootstrap.yaml`, and puts it in `folder` with the files that it names. Returns its path. */
 export async function writeBootstrap(gateway: Gateway, folder: string): Promise<string> {
   const { upstream } = gateway;
-  const [file, wasm, authorities] = ["envoy.json", "idem.wasm", "authorities.pem"].map((name) => resolve(join(folder, name))) as [string, string, string];
+  const [file, wasm, authorities] = ["envoy.json", "idem.wasm", "authorities.pem"].map((name) =>
+    resolve(join(folder, name)),
+  ) as [string, string, string];
   const isTls = upstream.url.protocol === "https:";
   const values: Record<string, unknown> = {
     HOST: gateway.host,
@@ -37,9 +39,17 @@ export async function writeBootstrap(gateway: Gateway, folder: string): Promise<
   };
   // Values replace whole scalars of the parsed document, so no text of the user's is ever read as YAML.
   const template: unknown = parse(await readFile(shipped("envoy/bootstrap.yaml"), "utf8"));
-  const bootstrap = JSON.stringify(template, (_, value) => (typeof value === "string" && /^\$[A-Z_]+$/.test(value) ? values[value.slice(1)] : value), 2);
+  const bootstrap = JSON.stringify(
+    template,
+    (_, value) => (typeof value === "string" && /^\$[A-Z_]+$/.test(value) ? values[value.slice(1)] : value),
+    2,
+  );
   await mkdir(folder, { recursive: true });
-  await Promise.all([writeFile(file, bootstrap), copyFile(FILTER_WASM, wasm), isTls && writeFile(authorities, trustedCertificates())]);
+  await Promise.all([
+    writeFile(file, bootstrap),
+    copyFile(FILTER_WASM, wasm),
+    isTls && writeFile(authorities, trustedCertificates()),
+  ]);
   return file;
 }
 

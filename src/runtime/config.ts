@@ -13,8 +13,6 @@ export interface Config {
   readonly redis?: RedisSettings;
   readonly modelsDir?: string;
   readonly needsModels: boolean;
-  /** What the filter would log at start. */
-  readonly warnings: readonly string[];
 }
 
 type Block = Record<string, unknown>;
@@ -32,39 +30,55 @@ export function loadConfig(file: string | undefined): Config {
 
 function splitConfig(document: unknown, folder: string): Config {
   const { vectordb, embeddings, models_dir: modelsDir, ...filter } = blockOf(document, "the configuration");
-  if (embeddings != null) throw new Error('"embeddings" is not supported by this version, which always uses its local embedder');
-  if (modelsDir != null && typeof modelsDir !== "string") throw new Error(`"models_dir" is ${JSON.stringify(modelsDir)}, but must be a path`);
+  if (embeddings != null)
+    throw new Error('"embeddings" is not supported by this version, which always uses its local embedder');
+  if (modelsDir != null && typeof modelsDir !== "string")
+    throw new Error(`"models_dir" is ${JSON.stringify(modelsDir)}, but must be a path`);
   const { threshold, strategy, distance_metric: metric, redis, ...unknown } = blockOf(vectordb ?? {}, '"vectordb"');
   const [stray] = Object.keys(unknown);
-  if (stray !== undefined) throw new Error(`"vectordb.${stray}" is not supported by this version; the keys are threshold, strategy, distance_metric, redis`);
-  if ((strategy ?? "redis") !== "redis") throw new Error(`"vectordb.strategy" is ${JSON.stringify(strategy)}, but must be "redis"`);
-  if ((metric ?? "cosine") !== "cosine") throw new Error(`"vectordb.distance_metric" is ${JSON.stringify(metric)}, but must be "cosine"`);
+  if (stray !== undefined)
+    throw new Error(
+      `"vectordb.${stray}" is not supported by this version; the keys are threshold, strategy, distance_metric, redis`,
+    );
+  if ((strategy ?? "redis") !== "redis")
+    throw new Error(`"vectordb.strategy" is ${JSON.stringify(strategy)}, but must be "redis"`);
+  if ((metric ?? "cosine") !== "cosine")
+    throw new Error(`"vectordb.distance_metric" is ${JSON.stringify(metric)}, but must be "cosine"`);
   if (threshold != null) filter.vectordb = { threshold };
 
   // JSON would write YAML's .inf and .nan as null, which reads as "not set".
-  const host = new FilterHost(JSON.stringify(filter, (_, value) => (typeof value === "number" && !Number.isFinite(value) ? String(value) : value)));
+  const host = new FilterHost(
+    JSON.stringify(filter, (_, value) =>
+      typeof value === "number" && !Number.isFinite(value) ? String(value) : value,
+    ),
+  );
   if (host.configError !== undefined) throw new Error(host.configError);
   return {
     filter,
     redis: redis == null ? undefined : redisOf(redis),
     modelsDir: modelsDir == null ? undefined : resolve(folder, modelsDir),
     needsModels: filter.mode !== "exact",
-    warnings: host.logs.map(({ message }) => message.replace(/^idem: /, "")),
   };
 }
 
 function blockOf(value: unknown, name: string): Block {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error(`${name} must be an object of keys and values`);
+  if (typeof value !== "object" || value === null || Array.isArray(value))
+    throw new Error(`${name} must be an object of keys and values`);
   return value as Block;
 }
 
 function redisOf(block: unknown): RedisSettings {
-  const given = Object.fromEntries(Object.entries(blockOf(block, '"vectordb.redis"')).filter(([, value]) => value !== null));
+  const given = Object.fromEntries(
+    Object.entries(blockOf(block, '"vectordb.redis"')).filter(([, value]) => value !== null),
+  );
   const result = RedisSettings.safeParse(given, { reportInput: true });
   const issue = result.error?.issues[0];
   if (!issue) return result.data as RedisSettings;
   const key = ["vectordb.redis", ...issue.path].join(".");
-  if (issue.code === "unrecognized_keys") throw new Error(`unknown key "${key}.${issue.keys[0]}"; the keys are ${Object.keys(RedisSettings.shape).join(", ")}`);
+  if (issue.code === "unrecognized_keys")
+    throw new Error(
+      `unknown key "${key}.${issue.keys[0]}"; the keys are ${Object.keys(RedisSettings.shape).join(", ")}`,
+    );
   const isShown = issue.path.length > 0 && !key.endsWith("password");
   throw new Error(`"${key}"${isShown ? ` is ${JSON.stringify(issue.input)}:` : ""} ${issue.message}`);
 }

@@ -25,8 +25,19 @@ export async function installWheel({ requirement, sha256 }: Wheel, folder: strin
   });
   const requirements = join(folder, "requirements.txt");
   await writeFile(requirements, [requirement, ...sha256.map((hash) => `--hash=sha256:${hash}`)].join(" "));
-  const options = ["--quiet", "--no-deps", "--no-compile", "--only-binary=:all:", "--require-hashes", "--no-user", "--target", folder];
+  const options = [
+    "--quiet",
+    "--no-deps",
+    "--no-compile",
+    "--only-binary=:all:",
+    "--require-hashes",
+    "--no-user",
+    "--target",
+    folder,
+  ];
   await run("python3", ["-m", "pip", "install", ...options, "-r", requirements]).catch((error: unknown) => {
-    throw new UserError(`pip cannot fetch ${requirement} (${lastWords(error)}). Check the network and the platforms in the README, or ${instead}.`);
+    throw new UserError(
+      `pip cannot fetch ${requirement} (${lastWords(error)}). Check the network and the platforms in the README, or ${instead}.`,
+    );
   });
 }

@@ -21,6 +21,9 @@ export function freePort(): Promise<number> {
 export async function acceptsConnections(host: string, port: number): Promise<boolean> {
   const socket = connect({ host, port });
   return once(socket, "connect", { signal: AbortSignal.timeout(CONNECT_TIMEOUT_MS) })
-    .then(() => true, () => false)
+    .then(
+      () => true,
+      () => false,
+    )
     .finally(() => socket.destroy());
 }

@@ -68,7 +68,10 @@ export class Program {
         process.off("exit", killChild);
         this.ending = `${signal ?? `exit code ${code}`}${lastLine}`;
         resolve();
-        this.restartMs = performance.now() - startedAt > SLOWEST_RESTART_MS ? FIRST_RESTART_MS : Math.min(SLOWEST_RESTART_MS, this.restartMs * 2);
+        this.restartMs =
+          performance.now() - startedAt > SLOWEST_RESTART_MS
+            ? FIRST_RESTART_MS
+            : Math.min(SLOWEST_RESTART_MS, this.restartMs * 2);
         // The delay also lets a Ctrl-C, which reaches the children too, be seen here first.
         setTimeout(() => {
           if (this.state !== "running") return;

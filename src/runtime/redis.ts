@@ -43,7 +43,9 @@ export async function locateRedis(say: (line: string) => void): Promise<string> 
     await mkdir(tools);
     await installWheel(RATTLER, tools, INSTEAD);
     await run("python3", ["-c", INSTALL, tools, join(scratch, "env")]).catch((error: unknown) => {
-      throw new UserError(`Cannot fetch Redis from conda-forge (${lastWords(error)}). Check the network, or ${INSTEAD}.`);
+      throw new UserError(
+        `Cannot fetch Redis from conda-forge (${lastWords(error)}). Check the network, or ${INSTEAD}.`,
+      );
     });
     await rm(tools, { recursive: true });
   });
@@ -56,14 +58,21 @@ export interface PrivateRedis {
 }
 
 /** A Redis on loopback that only this run knows the password of. Its entries survive in `dataDir`. */
-export async function startRedis(binary: string, dataDir: string, memoryLimit: string, say: (line: string) => void): Promise<PrivateRedis> {
+export async function startRedis(
+  binary: string,
+  dataDir: string,
+  memoryLimit: string,
+  say: (line: string) => void,
+): Promise<PrivateRedis> {
   const pidFile = join(dataDir, "redis.pid");
   const file = join(dataDir, "redis.conf");
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
   // Two servers would corrupt one append-only file. A pid alone may be stale, so its port must answer too.
   const [pid, lastConfig] = await Promise.all([pidFile, file].map((path) => readFile(path, "utf8").catch(() => "")));
   if (pid && (await acceptsConnections("127.0.0.1", Number(/^port (\d+)/m.exec(lastConfig ?? "")?.[1] ?? 0)))) {
-    throw new UserError(`${dataDir} is in use by the Redis with process id ${pid.trim()}. Stop that one, or choose another --data-dir.`);
+    throw new UserError(
+      `${dataDir} is in use by the Redis with process id ${pid.trim()}. Stop that one, or choose another --data-dir.`,
+    );
   }
   const settings = RedisSettings.parse({ port: await freePort(), password: randomBytes(24).toString("hex") });
   const directives = {
@@ -77,8 +86,17 @@ export async function startRedis(binary: string, dataDir: string, memoryLimit: s
     "maxmemory-policy": "allkeys-lru",
     loglevel: "warning",
   };
-  await writeFile(file, Object.entries(directives).map(([name, value]) => `${name} ${value}\n`).join(""), { mode: 0o600 });
-  const program = new Program({ name: "Redis", command: binary, args: ["./redis.conf"], cwd: dataDir, output: "quiet" }, say);
+  await writeFile(
+    file,
+    Object.entries(directives)
+      .map(([name, value]) => `${name} ${value}\n`)
+      .join(""),
+    { mode: 0o600 },
+  );
+  const program = new Program(
+    { name: "Redis", command: binary, args: ["./redis.conf"], cwd: dataDir, output: "quiet" },
+    say,
+  );
   await program.until(() => acceptsConnections(settings.host, settings.port));
   return { program, settings };
 }

@@ -54,7 +54,10 @@ export class Stack {
     const sidecarPort = await freePort();
     this.envoyAdminPort = await freePort();
     const upstream = this.options.upstream ?? (await startStandIn());
-    const bootstrap = await writeBootstrap({ host: LOOPBACK, port, envoyAdminPort: this.envoyAdminPort, sidecarPort, upstream, filter: config.filter }, runDir);
+    const bootstrap = await writeBootstrap(
+      { host: LOOPBACK, port, envoyAdminPort: this.envoyAdminPort, sidecarPort, upstream, filter: config.filter },
+      runDir,
+    );
     const envoyBinary = await locateEnvoy(bootstrap, this.say);
 
     // Other users of this machine can reach loopback too, and a callout can write any answer.
@@ -68,11 +71,31 @@ export class Stack {
       gatewayReadyUrl: `http://${LOOPBACK}:${this.envoyAdminPort}/ready`,
     };
     const script = fileURLToPath(new URL("./sidecar-process.js", import.meta.url));
-    const sidecar = this.launch({ name: "The sidecar", command: process.execPath, args: [script], env: { IDEM_SIDECAR_OPTIONS: JSON.stringify(sidecarOptions) } });
+    const sidecar = this.launch({
+      name: "The sidecar",
+      command: process.execPath,
+      args: [script],
+      env: { IDEM_SIDECAR_OPTIONS: JSON.stringify(sidecarOptions) },
+    });
     await sidecar.until(() => acceptsConnections(LOOPBACK, sidecarPort));
 
-    const args = ["-c", bootstrap, "--disable-hot-restart", "--log-level", "error", "--component-log-level", "wasm:warn", "--file-flush-interval-msec", "200"];
-    const envoy = this.launch({ name: "Envoy", command: envoyBinary, args: workers ? [...args, "--concurrency", String(workers)] : args, env: { IDEM_TOKEN: token } });
+    const args = [
+      "-c",
+      bootstrap,
+      "--disable-hot-restart",
+      "--log-level",
+      "error",
+      "--component-log-level",
+      "wasm:warn",
+      "--file-flush-interval-msec",
+      "200",
+    ];
+    const envoy = this.launch({
+      name: "Envoy",
+      command: envoyBinary,
+      args: workers ? [...args, "--concurrency", String(workers)] : args,
+      env: { IDEM_TOKEN: token },
+    });
     await envoy.until(() => acceptsConnections(LOOPBACK, port));
     await sidecar.until(this.readiness());
   }
@@ -89,7 +112,12 @@ export class Stack {
   }
 
   private async startPrivateRedis(): Promise<RedisSettings> {
-    const { program, settings } = await startRedis(await locateRedis(this.say), this.options.dataDir, this.options.redisMemory, this.say);
+    const { program, settings } = await startRedis(
+      await locateRedis(this.say),
+      this.options.dataDir,
+      this.options.redisMemory,
+      this.say,
+    );
     this.programs.push(program);
     return settings;
   }

@@ -26,8 +26,11 @@ export function createStandIn(): Server {
   return createServer(async (request, response) => {
     const body = (await json(request).catch(() => undefined)) as ChatRequest | undefined;
     if (!/\/chat\/completions(?:\?|$)/.test(request.url ?? "") || !Array.isArray(body?.messages)) {
-      const message = "This is Idem's stand-in upstream. It answers only POST /v1/chat/completions, with a JSON body that has messages.";
-      response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ error: { message, type: "invalid_request_error" } }));
+      const message =
+        "This is Idem's stand-in upstream. It answers only POST /v1/chat/completions, with a JSON body that has messages.";
+      response
+        .writeHead(400, { "content-type": "application/json" })
+        .end(JSON.stringify({ error: { message, type: "invalid_request_error" } }));
       return;
     }
     const content = `This is reply number ${++calls} from Idem's stand-in, not from a model. Start Idem with --upstream URL for real answers.`;
@@ -39,7 +42,10 @@ export function createStandIn(): Server {
       choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
       usage: { prompt_tokens: 10, completion_tokens: 30, total_tokens: 40 },
     };
-    const rendered = renderChat(JSON.stringify(completion), { streamed: body.stream === true, usage: body.stream_options?.include_usage === true });
+    const rendered = renderChat(JSON.stringify(completion), {
+      streamed: body.stream === true,
+      usage: body.stream_options?.include_usage === true,
+    });
     const id = randomUUID().replaceAll("-", "");
     for (const offset of rendered?.idOffsets ?? []) rendered?.body.write(id, offset, rendered.idLength);
     response.writeHead(200, { "content-type": rendered?.contentType }).end(rendered?.body);

@@ -22,7 +22,9 @@ export function denial({ headers }: IncomingMessage, token: string | undefined):
 
 export function checkAddress({ host, token }: Address): void {
   if (token === undefined && host !== "::1" && !OWN_HOST.test(host)) {
-    throw new UserError(`Listening on ${host} needs a token. Set IDEM_TOKEN to the same secret here and in Envoy's environment.`);
+    throw new UserError(
+      `Listening on ${host} needs a token. Set IDEM_TOKEN to the same secret here and in Envoy's environment.`,
+    );
   }
 }
 

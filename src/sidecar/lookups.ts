@@ -63,19 +63,33 @@ export class Lookups {
     const { policy } = lookup;
     const key = keyOf(lookup.scope, lookup);
     // The lease is read first: a leader stores before it lets go, so its entry cannot be missed.
-    const [holder, seen, purges] = await Promise.all([lookup.behind && this.store.leases.holder(key), this.store.find(key), this.store.readPurges()]);
+    const [holder, seen, purges] = await Promise.all([
+      lookup.behind && this.store.leases.holder(key),
+      this.store.find(key),
+      this.store.readPurges(),
+    ]);
     const exact = this.matchOf(seen, lookup, purges);
     const served = exact && (await this.serve(exact, key, lookup));
     if (typeof served === "object") return served;
     if (lookup.behind) return { key, reason: "no_match", behind: holder === lookup.behind ? holder : undefined };
 
-    const { match, assessment, isShed, ...measured } = await this.findByMeaning(lookup, purges, Boolean(exact), receivedAt + policy.timeoutMs * MODELS_SHARE);
+    const { match, assessment, isShed, ...measured } = await this.findByMeaning(
+      lookup,
+      purges,
+      Boolean(exact),
+      receivedAt + policy.timeoutMs * MODELS_SHARE,
+    );
     if (assessment?.refusal) return { key, reason: assessment.refusal, ...measured };
     const semantic = match && (await this.serve(match, key, lookup));
     if (typeof semantic === "object") return { ...semantic, embeddingsMs: measured.embeddingsMs };
 
-    const reason = policy.refresh ? "no_cache" : (served ?? semantic ?? (isShed ? "shed" : (assessment?.obstacle ?? "no_match")));
-    const claim = policy.coalesces && !policy.refresh ? await this.store.leases.claim(key, seen?.meta.id ?? "", policy.writes) : undefined;
+    const reason = policy.refresh
+      ? "no_cache"
+      : (served ?? semantic ?? (isShed ? "shed" : (assessment?.obstacle ?? "no_match")));
+    const claim =
+      policy.coalesces && !policy.refresh
+        ? await this.store.leases.claim(key, seen?.meta.id ?? "", policy.writes)
+        : undefined;
     const replaced = policy.refresh ? (exact ?? match)?.entry : undefined;
     const { scope, question, verbatim, earlier } = lookup;
     const ticket: Ticket = {
@@ -99,7 +113,11 @@ export class Lookups {
     if (!entry || purges.covers(entry.key, entry.meta)) return undefined;
     if (!entry.alias) return { entry };
     const { similarity, confidence, models } = entry.alias;
-    const holds = policy.semantic && models === this.models?.identity && similarity >= policy.threshold && confidence >= policy.minConfidence;
+    const holds =
+      policy.semantic &&
+      models === this.models?.identity &&
+      similarity >= policy.threshold &&
+      confidence >= policy.minConfidence;
     return holds ? { entry, similarity, confidence } : undefined;
   }
 
@@ -122,31 +140,60 @@ export class Lookups {
     }
   }
 
-  private async searchScope(lookup: Lookup, { comparable }: Assessment, purges: Purges, deadline: number): Promise<Found> {
+  private async searchScope(
+    lookup: Lookup,
+    { comparable }: Assessment,
+    purges: Purges,
+    deadline: number,
+  ): Promise<Found> {
     if (!comparable || !this.search || !this.models) return {};
-    const { match, similarity, confidence } = await this.search.find(lookup.scope, comparable, lookup.policy, purges, deadline);
+    const { match, similarity, confidence } = await this.search.find(
+      lookup.scope,
+      comparable,
+      lookup.policy,
+      purges,
+      deadline,
+    );
     const entry = match && (await this.store.find(match.key));
-    if (!entry || entry.meta.id !== match.meta.id || similarity === undefined || confidence === undefined) return { similarity, confidence };
+    if (!entry || entry.meta.id !== match.meta.id || similarity === undefined || confidence === undefined)
+      return { similarity, confidence };
     if (lookup.policy.writes && !lookup.policy.refresh) {
       // Not awaited, and not needed: without it, as on a full store, the wording is only judged again.
-      this.store.addAlias(keyOf(lookup.scope, lookup), entry, { similarity, confidence, models: this.models.identity }).catch(() => {});
+      this.store
+        .addAlias(keyOf(lookup.scope, lookup), entry, { similarity, confidence, models: this.models.identity })
+        .catch(() => {});
     }
     return { match: { entry, similarity, confidence }, similarity, confidence };
   }
 
   /** The last message as if it opened the conversation. Later turns never write there, not even an alias. */
   private async searchFirstTurns(lookup: Lookup, scope: string, purges: Purges, deadline: number): Promise<Found> {
-    const first: Lookup = { ...lookup, scope, question: lookup.question.slice(-1), earlier: [], policy: { ...lookup.policy, writes: false } };
+    const first: Lookup = {
+      ...lookup,
+      scope,
+      question: lookup.question.slice(-1),
+      earlier: [],
+      policy: { ...lookup.policy, writes: false },
+    };
     const match = this.matchOf(await this.store.find(keyOf(scope, first)), first, purges);
-    return match ? { match } : this.searchScope(first, await assess(first, first.policy.allow, this.models, deadline), purges, deadline);
+    return match
+      ? { match }
+      : this.searchScope(first, await assess(first, first.policy.allow, this.models, deadline), purges, deadline);
   }
 
-  private async serve({ entry, similarity, confidence }: Match, askedKey: string, { policy, delivery }: Lookup): Promise<Hit | MissReason> {
+  private async serve(
+    { entry, similarity, confidence }: Match,
+    askedKey: string,
+    { policy, delivery }: Lookup,
+  ): Promise<Hit | MissReason> {
     if (policy.refresh) return "no_cache";
     if (entry.ageMs >= policy.maxAgeMs) return "too_old";
     const rendered = FORMATS[entry.meta.format].render(entry.reply, delivery);
     if (!rendered) return "unreplayable";
-    const ttlMs = policy.renewMs > 0 && policy.writes ? await this.store.renew(entry, askedKey, policy.renewMs, policy.lifeMs) : entry.ttlMs;
+    const ttlMs =
+      policy.renewMs > 0 && policy.writes
+        ? await this.store.renew(entry, askedKey, policy.renewMs, policy.lifeMs)
+        : entry.ttlMs;
     return {
       key: entry.key,
       match: similarity === undefined ? "exact" : "semantic",
@@ -161,5 +208,9 @@ export class Lookups {
 }
 
 function keyOf(scope: string, { question }: Lookup): string {
-  return keyIn(scope, "entry", question.map(({ text }) => text));
+  return keyIn(
+    scope,
+    "entry",
+    question.map(({ text }) => text),
+  );
 }

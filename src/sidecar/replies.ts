@@ -18,7 +18,15 @@ const ASSESS_WITHIN_MS = 4000;
 /** How long identical requests do not wait for each other after an answer that cannot be stored. */
 const ALONE_MS = 60_000;
 /** These say nothing about the next reply to the same request. */
-const PASSING_REASONS: readonly string[] = ["stored", "superseded", "purged", "upstream_error", "unfinished", "overloaded", "shed"];
+const PASSING_REASONS: readonly string[] = [
+  "stored",
+  "superseded",
+  "purged",
+  "upstream_error",
+  "unfinished",
+  "overloaded",
+  "shed",
+];
 
 /** Takes the upstream's replies from the filter, and stores those that provably finished well. */
 export class Replies {
@@ -31,7 +39,8 @@ export class Replies {
     let outcome: Outcome | undefined;
     try {
       const body = await decodeBody(bytes, head.contentEncoding, head.maxBytes);
-      const { result, tokens } = "fault" in body ? { result: body.fault, tokens: 0 } : FORMATS[ticket.format].read(body.text);
+      const { result, tokens } =
+        "fault" in body ? { result: body.fault, tokens: 0 } : FORMATS[ticket.format].read(body.text);
       outcome = typeof result === "string" ? result : await this.admit(head, ticket, result, tokens);
       return { outcome, tokens };
     } finally {
@@ -50,15 +59,28 @@ export class Replies {
     if (!ticket.allow.includes("pii") && answerHoldsPii(finished.text)) return "pii";
     if (!ticket.unassessed) return this.write(head, ticket, ticket.place, finished, tokens);
     try {
-      const { refusal, comparable } = await assess(ticket.unassessed, ticket.allow, this.models, performance.now() + ASSESS_WITHIN_MS);
-      return refusal ?? (await this.write(head, ticket, placeOf(ticket.unassessed.scope, comparable), finished, tokens));
+      const { refusal, comparable } = await assess(
+        ticket.unassessed,
+        ticket.allow,
+        this.models,
+        performance.now() + ASSESS_WITHIN_MS,
+      );
+      return (
+        refusal ?? (await this.write(head, ticket, placeOf(ticket.unassessed.scope, comparable), finished, tokens))
+      );
     } catch (error) {
       if (error instanceof Shed) return "shed";
       throw error;
     }
   }
 
-  private async write(head: StoreHead, ticket: Ticket, place: Place | undefined, { reply, text }: Finished, tokens: number): Promise<Outcome> {
+  private async write(
+    head: StoreHead,
+    ticket: Ticket,
+    place: Place | undefined,
+    { reply, text }: Finished,
+    tokens: number,
+  ): Promise<Outcome> {
     const { key, lookedUpAt, replaces } = ticket;
     const meta: Meta = {
       id: randomUUID(),
@@ -74,7 +96,10 @@ export class Replies {
     };
     if (await isPurged()) return "purged";
     const placed = place && { index: place.index, vector: vectorOf(place) };
-    if (!(await this.store.put({ key, meta, reply, ttlMs: head.ttlMs, lifeMs: head.lifeMs, lookedUpAt, place: placed }))) return "superseded";
+    if (
+      !(await this.store.put({ key, meta, reply, ttlMs: head.ttlMs, lifeMs: head.lifeMs, lookedUpAt, place: placed }))
+    )
+      return "superseded";
     if (replaces) await this.store.remove(replaces.key, replaces.id);
     // A purge since the first check may have swept past this key. It would never be served, but its text must go.
     if (!(await isPurged())) return "stored";

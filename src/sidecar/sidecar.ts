@@ -28,7 +28,10 @@ export interface Sidecar {
 }
 
 export function createLogger(): Logger {
-  return pino({ base: { name: "idem" }, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination({ dest: 2, sync: true }));
+  return pino(
+    { base: { name: "idem" }, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
+    pino.destination({ dest: 2, sync: true }),
+  );
 }
 
 /** Resolves once it takes callouts. The store may come up later. */
@@ -42,8 +45,10 @@ export async function startSidecar(options: SidecarOptions): Promise<Sidecar> {
   const admin = createAdminServer(store, options.admin.token, async () => {
     if (!callouts) throw new Error("The models are loading.");
     await store.ping();
-    if (options.gatewayReadyUrl && !(await fetch(options.gatewayReadyUrl, { signal: AbortSignal.timeout(1000) })).ok) throw new Error("Envoy is starting.");
-    if (performance.now() - callouts.lastFailedHeartbeatAt < HEARTBEAT_ROUND_MS) throw new Error("The filters have not yet seen the sidecar answer.");
+    if (options.gatewayReadyUrl && !(await fetch(options.gatewayReadyUrl, { signal: AbortSignal.timeout(1000) })).ok)
+      throw new Error("Envoy is starting.");
+    if (performance.now() - callouts.lastFailedHeartbeatAt < HEARTBEAT_ROUND_MS)
+      throw new Error("The filters have not yet seen the sidecar answer.");
   });
   await listen(admin, options.admin, "--admin-port");
 

@@ -31,7 +31,13 @@ export interface Ticket {
 }
 
 export function placeOf(scope: string, comparable: Comparable | undefined): Place | undefined {
-  return comparable && { index: indexOf(scope, comparable), parts: comparable.parts, vector: Buffer.from(comparable.vector.slice().buffer).toString("base64") };
+  return (
+    comparable && {
+      index: indexOf(scope, comparable),
+      parts: comparable.parts,
+      vector: Buffer.from(comparable.vector.slice().buffer).toString("base64"),
+    }
+  );
 }
 
 export function vectorOf(place: Place): Float32Array {

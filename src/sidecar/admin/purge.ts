@@ -10,12 +10,15 @@ const PARAMETER = /^(?:tag|namespace|model|vary\..+)$/s;
 /** A parameter that is misspelt or empty must never widen a purge, so it is an error. */
 export function selectorOf(query: string): Selector {
   const conditions = [...new URLSearchParams(query)];
-  if (query !== "" && conditions.length === 0) throw new UserError("The query names no parameter. Leave out the ? to purge everything.");
+  if (query !== "" && conditions.length === 0)
+    throw new UserError("The query names no parameter. Leave out the ? to purge everything.");
   return conditions.map(([name, value], i): Condition => {
-    if (!PARAMETER.test(name)) throw new UserError(`Unknown parameter ${JSON.stringify(name)}. Use tag, namespace, model or vary.NAME.`);
+    if (!PARAMETER.test(name))
+      throw new UserError(`Unknown parameter ${JSON.stringify(name)}. Use tag, namespace, model or vary.NAME.`);
     if (value.trim() === "") throw new UserError(`The parameter ${JSON.stringify(name)} is empty.`);
     // "Either" and "both" are equally likely to be meant, and the wrong guess leaves stale answers.
-    if (conditions.findIndex(([other]) => other === name) < i) throw new UserError(`The parameter ${JSON.stringify(name)} is given twice. Purge one value at a time.`);
+    if (conditions.findIndex(([other]) => other === name) < i)
+      throw new UserError(`The parameter ${JSON.stringify(name)} is given twice. Purge one value at a time.`);
     if (name === "tag" && value.includes(",")) throw new UserError("A tag holds no comma. Purge one tag at a time.");
     return [name, name === "tag" ? value.trim() : value];
   });

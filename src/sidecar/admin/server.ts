@@ -21,8 +21,16 @@ export function createAdminServer(store: Store, token: string | undefined, check
     // A probe carries no token, and learns nothing but a status.
     const isProbe = path === "/ready" && token !== undefined;
     const denied = denial(request, token);
-    if (denied && !isProbe) return error(denied, denied === 401 ? "Send the value of IDEM_TOKEN as a Bearer token." : "This port serves only its own host.");
-    if (path === "/ready") return checkReady().then(() => ({ status: 200, body: { ready: true } }), (fault: unknown) => error(503, denied ? undefined : messageOf(fault)));
+    if (denied && !isProbe)
+      return error(
+        denied,
+        denied === 401 ? "Send the value of IDEM_TOKEN as a Bearer token." : "This port serves only its own host.",
+      );
+    if (path === "/ready")
+      return checkReady().then(
+        () => ({ status: 200, body: { ready: true } }),
+        (fault: unknown) => error(503, denied ? undefined : messageOf(fault)),
+      );
     if (path === CACHE_ROUTE) {
       if (method !== "DELETE") return error(405);
       await purge(store, selectorOf(query));
@@ -45,8 +53,16 @@ export function createAdminServer(store: Store, token: string | undefined, check
   }
 
   return createServer(async (request, response) => {
-    const { status, body } = await route(request).catch((fault: unknown) => (fault instanceof UserError ? error(400, fault.message) : error(503, `The store failed (${messageOf(fault)}). Try again.`)));
-    response.writeHead(status, { ...(body && { "content-type": "application/json" }), "cache-control": "no-store", "x-content-type-options": "nosniff" });
+    const { status, body } = await route(request).catch((fault: unknown) =>
+      fault instanceof UserError
+        ? error(400, fault.message)
+        : error(503, `The store failed (${messageOf(fault)}). Try again.`),
+    );
+    response.writeHead(status, {
+      ...(body && { "content-type": "application/json" }),
+      "cache-control": "no-store",
+      "x-content-type-options": "nosniff",
+    });
     response.end(body && JSON.stringify(body));
   });
 }
@@ -58,5 +74,17 @@ function error(status: number, message: string | undefined = STATUS_CODES[status
 function describe({ key, meta, reply, ageMs, ttlMs }: Entry): object {
   const { model, namespaces, tags, vary } = meta.labels;
   const question = meta.wording?.parts.map(({ text }) => text) ?? null;
-  return { key, age: Math.floor(ageMs / 1000), ttl: Math.ceil(ttlMs / 1000), format: meta.format, model, namespaces, tags, vary: Object.fromEntries(vary), tokens: meta.tokens, question, reply: JSON.parse(reply) };
+  return {
+    key,
+    age: Math.floor(ageMs / 1000),
+    ttl: Math.ceil(ttlMs / 1000),
+    format: meta.format,
+    model,
+    namespaces,
+    tags,
+    vary: Object.fromEntries(vary),
+    tokens: meta.tokens,
+    question,
+    reply: JSON.parse(reply),
+  };
 }

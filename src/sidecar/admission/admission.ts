@@ -8,10 +8,14 @@ export type Refusal = (typeof RULES)[number] | "pii";
 /** Training shifts the classifiers so that its chosen cut lies here. */
 const CUT = 0.5;
 /** A bare go-ahead may confirm an action that only the assistant has put into words. */
-const CONFIRMATION = /^\W{0,3}(?:yes|yeah|yep|ok|okay|sure|go ahead|do it|proceed|confirm\w{0,3}|s[ií]|vale|dale|claro|adelante|hazlo|de acuerdo)(?!\p{L}).{0,24}$/iu;
+const CONFIRMATION =
+  /^\W{0,3}(?:yes|yeah|yep|ok|okay|sure|go ahead|do it|proceed|confirm\w{0,3}|s[ií]|vale|dale|claro|adelante|hazlo|de acuerdo)(?!\p{L}).{0,24}$/iu;
 
 export function refusesPii(question: readonly Segment[], allow: readonly string[]): boolean {
-  return !allow.includes("pii") && question.some(({ role, text }) => (role === "user" ? questionHoldsPii(text) : answerHoldsPii(text)));
+  return (
+    !allow.includes("pii") &&
+    question.some(({ role, text }) => (role === "user" ? questionHoldsPii(text) : answerHoldsPii(text)))
+  );
 }
 
 /** The rule that keeps a message out, unless `allow` lifts it. */
@@ -31,9 +35,5 @@ export function leansOnContext(kinds: Kinds): boolean {
 
 /** The bar for `history: standalone`, where a mistake is a wrong answer. */
 export function standsAlone(kinds: Kinds): boolean {
-  return kinds.dependent < 0.002;
-}
-
-export function isWordingTask(kinds: Kinds): boolean {
-  return kinds.wording > 0.25;
+  return kinds.dependent < 0.0005;
 }

@@ -13,7 +13,8 @@ const PHONES = [
 ];
 const CARD = /(?<![\d.,])[2-6]\d{3}(?:[ -]?\d){9,15}(?![.,]?\d)/g;
 const GROUPED_CARD = /^\d{4}([ -])\d{4}\1\d{4}\1\d{4}$/;
-const CONSECUTIVE_YEARS = /^(?:(?:19|20)\d\d[ -]?){4}$/;
+/** A list of years has the shape of a phone or a card. */
+const YEARS = /(?<!\d[ -]?)(?:(?:19|20)\d\d[ -]){2,8}(?:19|20)\d\d(?![ -]?\d)/g;
 const NATIONAL_IDS = [
   /\b(?:\d{8}|\d{2}\.\d{3}\.\d{3}|[xyz]-?\d{7})-?[a-hj-np-tv-z]\b/i, // Spain: DNI, NIE
   /\b\d{3}-\d{2}-\d{4}\b/, // United States: SSN
@@ -35,17 +36,21 @@ const SECRETS = [
 const CREDENTIAL_URL = /:\/\/[^\s:/@]{1,64}:[^\s@/]{1,64}@/;
 
 export function questionHoldsPii(text: string): boolean {
-  return [EMAIL, CREDENTIAL_URL, ...PHONES].some((shape) => shape.test(text)) || text.search(IBAN) >= 0 || answerHoldsPii(text);
+  const rest = text.replace(YEARS, " ");
+  return (
+    [EMAIL, CREDENTIAL_URL, ...PHONES].some((shape) => shape.test(rest)) ||
+    text.search(IBAN) >= 0 ||
+    answerHoldsPii(text)
+  );
 }
 
 /** A help desk's phone, address or bank account in an answer is fine. */
 export function answerHoldsPii(text: string): boolean {
-  const rest = text.replace(IBAN, " ");
+  const rest = text.replace(IBAN, " ").replace(YEARS, " ");
   return [...NATIONAL_IDS, ...SECRETS].some((shape) => shape.test(rest)) || (rest.match(CARD) ?? []).some(isCard);
 }
 
 function isCard(number: string): boolean {
-  if (CONSECUTIVE_YEARS.test(number)) return false;
   // The match may have run on into an expiry date.
   const digits = number.replace(/\D/g, "");
   return GROUPED_CARD.test(number.slice(0, 19)) || [digits, digits.slice(0, 16)].some(passesLuhn);

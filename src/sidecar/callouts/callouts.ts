@@ -44,7 +44,8 @@ export class Callouts {
     await this.settled(lookup.scope);
     const answer = await this.lookups.answer(lookup, receivedAt);
     // Nobody leads a request whose filter never saw the lease.
-    if ("reason" in answer && answer.ticket && isAbandoned()) await this.replies.release(answer.key, answer.ticket.token, "unfinished");
+    if ("reason" in answer && answer.ticket && isAbandoned())
+      await this.replies.release(answer.key, answer.ticket.token, "unfinished");
     return frameOf(answer);
   }
 
@@ -87,12 +88,22 @@ export class Callouts {
 
 function frameOf(answer: Hit | Miss): Frame {
   const { key, similarity, confidence, embeddingsMs } = answer;
-  const embeddings = embeddingsMs === undefined ? undefined : { ms: embeddingsMs, provider: "local", model: MINILM.name };
+  const embeddings =
+    embeddingsMs === undefined ? undefined : { ms: embeddingsMs, provider: "local", model: MINILM.name };
   const head = { key, similarity, confidence, embeddings };
   if ("reason" in answer) {
     const { reason, ticket, behind } = answer;
-    return { head: { ...head, reason, behind, lease: ticket?.token ? `${key}.${ticket.token}` : undefined }, payload: ticket && Buffer.from(JSON.stringify(ticket)) };
+    return {
+      head: { ...head, reason, behind, lease: ticket?.token ? `${key}.${ticket.token}` : undefined },
+      payload: ticket && Buffer.from(JSON.stringify(ticket)),
+    };
   }
   const { body, ...rendered } = answer.rendered;
-  return { head: { ...head, hit: { match: answer.match, ageMs: answer.ageMs, ttlMs: answer.ttlMs, tokens: answer.tokens, ...rendered } }, payload: body };
+  return {
+    head: {
+      ...head,
+      hit: { match: answer.match, ageMs: answer.ageMs, ttlMs: answer.ttlMs, tokens: answer.tokens, ...rendered },
+    },
+    payload: body,
+  };
 }

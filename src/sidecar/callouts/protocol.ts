@@ -18,7 +18,12 @@ export const Lookup = z.object({
   verbatim: z.boolean(),
   /** The user's last turns before the last message, latest first. */
   earlier: z.array(z.string()),
-  labels: z.object({ model: z.string(), namespaces: z.array(z.string()), tags: z.array(z.string()), vary: z.array(z.tuple([z.string(), z.string()])) }),
+  labels: z.object({
+    model: z.string(),
+    namespaces: z.array(z.string()),
+    tags: z.array(z.string()),
+    vary: z.array(z.tuple([z.string(), z.string()])),
+  }),
   delivery: z.object({ streamed: z.boolean(), usage: z.boolean() }),
   policy: z.object({
     mode: z.enum(["semantic", "exact"]),
@@ -52,7 +57,10 @@ export const StoreHead = z.object({
 });
 
 /** A key, a dot and a token. */
-const lease = z.string().transform((text) => text.split(".")).pipe(z.tuple([hash, z.string()]));
+const lease = z
+  .string()
+  .transform((text) => text.split("."))
+  .pipe(z.tuple([hash, z.string()]));
 
 export const Release = z.object({ lease, reason: z.string() });
 export const Heartbeat = z.object({ leases: z.array(lease) });

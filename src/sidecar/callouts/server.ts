@@ -26,14 +26,18 @@ export class CalloutServer {
     private readonly logger: Logger,
   ) {
     // Closing an idle connection would race with Envoy's next use of it.
-    this.http = createServer({ keepAliveTimeout: 0, noDelay: true }, (request, response) => this.receive(request, response));
+    this.http = createServer({ keepAliveTimeout: 0, noDelay: true }, (request, response) =>
+      this.receive(request, response),
+    );
   }
 
   private receive(request: IncomingMessage, response: ServerResponse): void {
     const route = this.callouts.routes.get(request.url ?? "");
     const size = Number(request.headers["content-length"]);
     const isFull = this.heldBytes + size > MOST_BYTES || this.inProgress >= MOST_CALLOUTS;
-    const refusal = denial(request, this.token) ?? (!route || request.method !== "POST" ? 404 : !(size >= 0) ? 411 : isFull ? 503 : undefined);
+    const refusal =
+      denial(request, this.token) ??
+      (!route || request.method !== "POST" ? 404 : !(size >= 0) ? 411 : isFull ? 503 : undefined);
     if (refusal || !route) {
       response.writeHead(refusal ?? 404, { connection: "close" }).end();
       return;
@@ -63,6 +67,8 @@ export class CalloutServer {
     if (request.url === "/v1/heartbeat") this.lastFailedHeartbeatAt = now;
     if (now - this.loggedAt < LOG_EVERY_MS) return;
     this.loggedAt = now;
-    this.logger.warn(`${request.url} failed: ${isUnreadable ? "the callout or the stored data cannot be read" : messageOf(error).slice(0, 200)}`);
+    this.logger.warn(
+      `${request.url} failed: ${isUnreadable ? "the callout or the stored data cannot be read" : messageOf(error).slice(0, 200)}`,
+    );
   }
 }

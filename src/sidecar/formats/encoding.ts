@@ -9,7 +9,11 @@ const DECOMPRESSORS = new Map([
 const UTF8 = new TextDecoder("utf-8", { fatal: true });
 
 /** A reply's text, or why it has none. `maxBytes` bounds it after decompression. */
-export async function decodeBody(bytes: Buffer, contentEncoding: string, maxBytes: number): Promise<{ text: string } | { fault: "malformed" | "too_large" }> {
+export async function decodeBody(
+  bytes: Buffer,
+  contentEncoding: string,
+  maxBytes: number,
+): Promise<{ text: string } | { fault: "malformed" | "too_large" }> {
   const encoding = contentEncoding.trim().toLowerCase();
   const decompress = DECOMPRESSORS.get(encoding);
   if (!decompress && encoding !== "" && encoding !== "identity") return { fault: "malformed" };

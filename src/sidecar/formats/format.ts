@@ -6,7 +6,8 @@ export interface Delivery {
 }
 
 /** Why a reply has no proof that it finished well. */
-export type Fault = "upstream_error" | "malformed" | "unfinished" | "refused" | "empty" | "tool_calls" | "unreplayable";
+export type Fault =
+  "upstream_error" | "malformed" | "unfinished" | "cut_off" | "refused" | "empty" | "tool_calls" | "unreplayable";
 
 export interface Finished {
   /** What is stored. One form serves streamed and plain callers. */

@@ -7,7 +7,7 @@ import { judge } from "./judge.ts";
 
 /** A near miss often lies nearer than the paraphrase, and vetoes cost nothing, so several are fetched. */
 const CANDIDATES = 6;
-const MOST_SCREENED = 3;
+const MOST_VERIFIED = 2;
 /** A candidate this much less similar than the best one is hardly ever the match. */
 const SIMILARITY_GAP = 0.2;
 
@@ -35,17 +35,25 @@ export class Search {
   async find(scope: string, asked: Comparable, policy: Policy, purges: Purges, deadline: number): Promise<Searched> {
     const nearest = await this.store.nearest(indexOf(scope, asked), asked.vector, policy.threshold, CANDIDATES);
     // A refresh must find the entry that it replaces, however old.
-    const live = nearest.filter(({ key, meta, ageMs }) => !purges.covers(key, meta) && (policy.refresh || ageMs < policy.maxAgeMs));
+    const live = nearest.filter(
+      ({ key, meta, ageMs }) => !purges.covers(key, meta) && (policy.refresh || ageMs < policy.maxAgeMs),
+    );
     let best: Scores | undefined;
-    let screened = 0;
+    let verified = 0;
     for (const candidate of live) {
       const { similarity, meta } = candidate;
-      if (screened === MOST_SCREENED || similarity < (best?.similarity ?? 0) - SIMILARITY_GAP) break;
+      if (verified === MOST_VERIFIED || similarity < (best?.similarity ?? 0) - SIMILARITY_GAP) break;
       if (!meta.wording) continue;
-      const { isMatch, confidence } = await judge(meta.wording, asked.parts, policy.minConfidence, this.models, deadline);
+      const { isMatch, confidence } = await judge(
+        meta.wording,
+        asked.parts,
+        policy.minConfidence,
+        this.models,
+        deadline,
+      );
       if (isMatch) return { match: candidate, similarity, confidence };
       best ??= { similarity, confidence };
-      if (confidence !== undefined) screened++;
+      if (confidence !== undefined) verified++;
     }
     return best ?? {};
   }

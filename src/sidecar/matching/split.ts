@@ -9,13 +9,12 @@ export interface Split {
 
 /** About what the models' window holds. */
 const SHORT = 200;
-/** No longer text can fit in that window. */
-export const LONGEST_ASKING = 400;
 /** How far from either end of a message its asking part is looked for. */
 const REACH = 2000;
 const LONGEST_INSTRUCTION = 100;
 
-const LABELLED = /(?:(?:^|\n|[.!?] )[ #*]{0,6}(?:user(?:'s)? |customer )?(?:question|query|pregunta|consulta|q|user|usuario)(?: del (?:usuario|cliente))?\*{0,2}(?::\*{0,2}|(?=\n))|<(?:question|query|pregunta)>)\s{0,8}([^\n<]+)/dgi;
+const LABELLED =
+  /(?:(?:^|\n|[.!?] )[ #*]{0,6}(?:user(?:'s)? |customer )?(?:question|query|pregunta|consulta|q|user|usuario)(?: del (?:usuario|cliente))?\*{0,2}(?::\*{0,2}|(?=\n))|<(?:question|query|pregunta)>)\s{0,8}([^\n<]+)/dgi;
 const SENTENCE = /\S(?:[^\n.!?]|[.!?]+(?![\s.!?]|$))*[.!?]*/g;
 
 export function splitMessage(text: string): Split {
@@ -29,7 +28,9 @@ export function splitMessage(text: string): Split {
   const last = sentencesOf(tail, tailStart).slice(-3).reverse();
   const [first] = sentencesOf(text.slice(0, REACH), 0);
   const ends = [last[0], first, last[1], last[2]].filter((sentence) => sentence !== undefined);
-  const [from, to] = ends.find(([, end]) => text[end - 1] === "?") ?? ends.find(([, end]) => text[end - 1] === ":" && end === first?.[1]) ?? ends[0] ?? [0, text.length];
+  const [from, to] = ends.find(([, end]) => text[end - 1] === "?") ??
+    ends.find(([, end]) => text[end - 1] === ":" && end === first?.[1]) ??
+    ends[0] ?? [0, text.length];
   return around(text, from, to);
 }
 
@@ -38,7 +39,10 @@ export function instructionsIn(text: string): Split[] {
   const opening = /^\s*([^\n:]+)[:\n]\s*\S/d.exec(text.slice(0, REACH))?.indices?.[1];
   const lastLine = text.trimEnd().lastIndexOf("\n") + 1;
   const splits = [opening && around(text, ...opening), lastLine > 0 ? around(text, lastLine, text.length) : undefined];
-  return splits.filter((split): split is Split => split !== undefined && split.asking.length <= LONGEST_INSTRUCTION && !/["“«`:]/.test(split.asking));
+  return splits.filter(
+    (split): split is Split =>
+      split !== undefined && split.asking.length <= LONGEST_INSTRUCTION && !/["“«`:]/.test(split.asking),
+  );
 }
 
 export function isWhole({ rest }: Split): boolean {
@@ -46,7 +50,10 @@ export function isWhole({ rest }: Split): boolean {
 }
 
 function sentencesOf(text: string, offset: number): [from: number, to: number][] {
-  return [...text.matchAll(SENTENCE)].map((match) => [offset + match.index, offset + match.index + match[0].trimEnd().length]);
+  return [...text.matchAll(SENTENCE)].map((match) => [
+    offset + match.index,
+    offset + match.index + match[0].trimEnd().length,
+  ]);
 }
 
 function around(text: string, from: number, to: number): Split {

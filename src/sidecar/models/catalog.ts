@@ -5,6 +5,7 @@ import { shipped } from "../folders.ts";
 /** A published model. The adapter fits these exact weights, so each file is pinned by its SHA-256. */
 export interface Base {
   readonly repo: string;
+  readonly revision: string;
   readonly name: string;
   readonly architecture: "bert" | "deberta";
   readonly tensorPrefix: string;
@@ -13,6 +14,7 @@ export interface Base {
 
 export const MINILM: Base = {
   repo: "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+  revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
   name: "paraphrase-multilingual-MiniLM-L12-v2",
   architecture: "bert",
   tensorPrefix: "",
@@ -24,6 +26,7 @@ export const MINILM: Base = {
 
 export const DEBERTA: Base = {
   repo: "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+  revision: "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
   name: "mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
   architecture: "deberta",
   tensorPrefix: "deberta.",
@@ -36,10 +39,9 @@ export const DEBERTA: Base = {
 export const BASES: readonly Base[] = [MINILM, DEBERTA];
 
 export const MODELS = {
-  /** One text in: its vector, the kind of question and its language. */
-  embedder: { base: MINILM, heads: ["kind", "language"] },
-  /** A quick verifier that settles the clear pairs. */
-  screener: { base: MINILM, heads: ["score"] },
+  /** One text in: its vector, and the kind of question that it is. */
+  embedder: { base: MINILM, heads: ["kind"] },
+  /** Two texts in: whether they have one answer. */
   verifier: { base: DEBERTA, heads: ["score"] },
 } as const;
 

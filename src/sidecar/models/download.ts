@@ -2,7 +2,6 @@ import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
-import { downloadFile } from "@huggingface/hub";
 import { SingleBar } from "cli-progress";
 import { cacheFolder, fillOnce } from "../folders.ts";
 import { messageOf, UserError } from "../user-error.ts";
@@ -22,10 +21,10 @@ export async function locateBase(base: Base, modelsDir: string | undefined): Pro
 }
 
 async function download(base: Base, file: string, target: string): Promise<void> {
-  const blob = await downloadFile({ repo: base.repo, path: file, hubUrl: process.env.HF_ENDPOINT, xet: false });
-  if (!blob) throw new Error(`it has no ${file}`);
+  const response = await fetch(`${process.env.HF_ENDPOINT || "https://huggingface.co"}/${base.repo}/resolve/${base.revision}/${file}`);
+  if (!response.ok) throw new Error(`status ${response.status} for ${file}`);
   const bar = new SingleBar({ format: `${base.name}/${file} {bar} {value}/{total} MB`, barsize: 20, noTTYOutput: true, notTTYSchedule: 5000 });
-  bar.start(Math.ceil(blob.size / 1e6), 0);
+  bar.start(Math.ceil(Number(response.headers.get("content-length")) / 1e6), 0);
   let received = 0;
   async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
     for await (const chunk of chunks) {
@@ -34,7 +33,7 @@ async function download(base: Base, file: string, target: string): Promise<void>
       yield chunk;
     }
   }
-  await pipeline(counted(blob.stream() as unknown as AsyncIterable<Uint8Array>), createWriteStream(target)).finally(() => bar.stop());
+  await pipeline(counted(response.body as unknown as AsyncIterable<Uint8Array>), createWriteStream(target)).finally(() => bar.stop());
 }
 
 async function checkFiles(base: Base, folder: string): Promise<string> {

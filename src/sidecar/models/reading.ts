@@ -1,4 +1,4 @@
-// The order of the embedder's outputs. training/data.py has the same lists.
+// The order of the classifiers' outputs. training/data.py has the same lists.
 export const KINDS = ["ordinary", "actions", "personal", "timely", "wording", "dependent"] as const;
 export const LANGUAGES = ["en", "es", "other"] as const;
 
@@ -7,7 +7,7 @@ export type Language = (typeof LANGUAGES)[number];
 /** The probability of each kind of question. */
 export type Kinds = Readonly<Record<Kind, number>>;
 
-/** What one pass of the embedder tells of a text. */
+/** What the embedder and the lexical classifiers tell of a text. */
 export interface Reading {
   /** Of length 1. */
   readonly vector: Float32Array;
@@ -17,14 +17,12 @@ export interface Reading {
   readonly isWhole: boolean;
 }
 
-export type Verifier = "screener" | "verifier";
-
 /** `deadline` is on the clock of `performance.now()`. A call that cannot meet it throws `Shed`. */
 export interface Models {
   readonly identity: string;
   read(text: string, deadline: number): Promise<Reading>;
-  /** From 0 to 1: how sure that model is that both questions have one answer. */
-  verify(model: Verifier, stored: string, asked: string, deadline: number): Promise<number>;
+  /** From 0 to 1: how sure the verifier is that both questions have one answer. */
+  verify(stored: string, asked: string, deadline: number): Promise<number>;
 }
 
 /** Questions are arriving faster than the models can judge them. */

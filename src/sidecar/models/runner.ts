@@ -2,7 +2,8 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { InferenceSession, Tensor } from "onnxruntime-node";
 import { BASES, type Base, MODELS, type ModelName } from "./catalog.ts";
-import { kindsOf, LANGUAGES, normalised, type Reading, type Verifier } from "./reading.ts";
+import { readLexically } from "./lexical.ts";
+import { kindsOf, normalised, type Reading } from "./reading.ts";
 import { MAX_PAIR_TOKENS, MAX_TEXT_TOKENS, pair, type Sequence, single } from "./tokens.ts";
 import { StoredVocabulary } from "./vocabulary.ts";
 
@@ -20,10 +21,10 @@ export class Runner {
     const open = (name: ModelName): Promise<InferenceSession> =>
       InferenceSession.create(join(folder, `${name}.onnx`), {
         intraOpNumThreads: Math.min(MOST_THREADS, availableParallelism()),
-        // Threads that spin on after a run take the cores from Envoy and from the next model.
-        extra: { session: { force_spinning_stop: "1" } },
+        // On a busy machine, a thread that spins while it waits takes the core from the one that it waits for.
+        extra: { session: { intra_op: { allow_spinning: "0" } } },
       });
-    const sessions = { embedder: await open("embedder"), screener: await open("screener"), verifier: await open("verifier") };
+    const sessions = { embedder: await open("embedder"), verifier: await open("verifier") };
     return new Runner(new Map(BASES.map((base) => [base, new StoredVocabulary(folder, base)])), sessions);
   }
 
@@ -32,20 +33,21 @@ export class Runner {
     const { ids, marks } = single(vocabulary, text);
     // Admission still wants a verdict on a text that is too long to be matched.
     const seen = MAX_TEXT_TOKENS + 2;
-    const { pooled, kind, language } = await this.run("embedder", { ids: ids.slice(0, seen), marks: marks.slice(0, seen) });
-    const languages = language as Float32Array;
+    const { pooled, kind } = await this.run("embedder", { ids: ids.slice(0, seen), marks: marks.slice(0, seen) });
+    const { kinds, language } = readLexically(text);
     return {
       vector: normalised(pooled as Float32Array),
-      kinds: kindsOf(kind as Float32Array),
-      language: LANGUAGES[languages.indexOf(Math.max(...languages))] ?? "other",
+      // The two classifiers err on different questions, and their sum on fewer.
+      kinds: kindsOf(kinds.map((logit, i) => logit + (kind?.[i] as number))),
+      language,
       isWhole: ids.length <= seen && !ids.includes(vocabulary.unknown),
     };
   }
 
-  async verify(model: Verifier, stored: string, asked: string): Promise<number> {
-    const sequence = pair(this.vocabularyOf(model), stored, asked);
+  async verify(stored: string, asked: string): Promise<number> {
+    const sequence = pair(this.vocabularyOf("verifier"), stored, asked);
     if (sequence.ids.length > MAX_PAIR_TOKENS) return 0;
-    const { score } = await this.run(model, sequence);
+    const { score } = await this.run("verifier", sequence);
     return 1 / (1 + Math.exp(-(score?.[0] as number)));
   }
 

@@ -6,7 +6,7 @@ export interface Tensor {
 }
 
 interface Described {
-  dtype: "F32" | "F16" | "I8";
+  dtype: "F32" | "F16";
   shape: number[];
   data_offsets: [number, number];
 }
@@ -28,7 +28,7 @@ export class Safetensors {
     return name in this.header;
   }
 
-  /** The tensor as float32, or only row `row` of it. An int8 tensor has a scale per row in `NAME.scale`. */
+  /** The tensor as float32, or only row `row` of it. */
   read(name: string, row?: number): Tensor {
     const described = this.header[name];
     if (!described) throw new Error(`${this.path} has no tensor ${name}`);
@@ -36,11 +36,7 @@ export class Safetensors {
     const size = row === undefined ? to - from : (to - from) / (described.shape[0] ?? 1);
     const { buffer } = this.bytes(this.dataStart + from + (row ?? 0) * size, size);
     const shape = row === undefined ? described.shape : described.shape.slice(1);
-    if (described.dtype === "F32") return { shape, data: new Float32Array(buffer) };
-    if (described.dtype === "F16") return { shape, data: fromHalves(new Uint16Array(buffer)) };
-    const scales = this.read(`${name}.scale`, row).data;
-    const width = size / scales.length;
-    return { shape, data: Float32Array.from(new Int8Array(buffer), (value, i) => value * (scales[Math.floor(i / width)] ?? 0)) };
+    return { shape, data: described.dtype === "F32" ? new Float32Array(buffer) : fromHalves(new Uint16Array(buffer)) };
   }
 
   close(): void {

@@ -2,6 +2,7 @@ import { Graph } from "./graph.ts";
 import { concatenate, quantise, type Weights } from "./weights.ts";
 
 export const HEADS = 12;
+const LAYERS = 12;
 /** With seven bits, the pairwise sums of AVX2's byte multiply cannot saturate, so every CPU agrees. */
 const WEIGHT_LEVELS = 63;
 
@@ -21,8 +22,12 @@ export abstract class Transformer {
     const embeddings = graph.input("embeddings", "float", [1, "tokens", this.width]);
     const marks = graph.op("Gather", [this.constant("marks"), graph.input("marks", "int64", [1, "tokens"])]);
     const length = graph.op("Shape", [embeddings], { start: 1, end: 2 });
-    let x = this.norm(this.addPositions(embeddings, length), marks, "embeddings.LayerNorm");
-    for (const layer of this.weights.layers) {
+    const normInputs = [this.addPositions(embeddings, length), this.constant("embeddings.LayerNorm.weight"), this.constant("embeddings.LayerNorm.bias")];
+    let x = graph.op("LayerNormalization", normInputs, { epsilon: this.epsilon });
+    const layers = Array.from({ length: LAYERS }, (_, i) => `encoder.layer.${i}`);
+    const firstTuned = layers.find((layer) => this.weights.isTuned(`${layer}.output.dense`));
+    for (const layer of layers) {
+      if (layer === firstTuned) x = graph.op("Add", [x, marks]);
       const attended = await this.attend(x, `${layer}.attention.self`);
       x = this.norm(x, await this.linear(attended, `${layer}.attention.output.dense`), `${layer}.attention.output.LayerNorm`);
       const inner = graph.op("Gelu", [await this.linear(x, `${layer}.intermediate.dense`)]);

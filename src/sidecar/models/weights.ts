@@ -10,22 +10,19 @@ export class Weights {
     private readonly model: string,
   ) {}
 
-  /** The adapter may use only the base model's first layers. */
-  get layers(): string[] {
-    const layers: string[] = [];
-    while (this.adapter.has(`${this.model}.encoder.layer.${layers.length}.output.dense.up`)) layers.push(`encoder.layer.${layers.length}`);
-    return layers;
+  isTuned(layer: string): boolean {
+    return this.adapter.has(`${this.model}.${layer}.up`);
   }
 
   tensor(name: string): Tensor {
     const tuned = `${this.model}.${name}`;
-    return this.adapter.has(tuned) ? this.adapter.read(tuned) : this.base.read(this.basePrefix + name);
+    return this.adapter.has(tuned) ? this.adapter.read(tuned) : this.base.read(this.base.has(name) ? name : this.basePrefix + name);
   }
 
   /** A layer's matrix, outputs by inputs, plus its low-rank update if it has one. */
   async matrix(layer: string): Promise<Tensor> {
     const weight = this.tensor(`${layer}.weight`);
-    return this.adapter.has(`${this.model}.${layer}.up`) ? gemm(this.tensor(`${layer}.up`), this.tensor(`${layer}.down`), weight) : weight;
+    return this.isTuned(layer) ? gemm(this.tensor(`${layer}.up`), this.tensor(`${layer}.down`), weight) : weight;
   }
 }
 

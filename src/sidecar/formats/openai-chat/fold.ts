@@ -14,13 +14,21 @@ export class Fold {
   private readonly choices = new Map<number, Choice>();
 
   get completion(): Completion {
-    return { ...this.top, object: "chat.completion", choices: [...this.choices.values()].sort((a, b) => a.index - b.index) };
+    return {
+      ...this.top,
+      object: "chat.completion",
+      choices: [...this.choices.values()].sort((a, b) => a.index - b.index),
+    };
   }
 
   add({ choices, ...top }: Chunk): void {
     keepLatest(this.top, top);
     for (const { delta, logprobs, ...rest } of choices) {
-      const choice = this.choices.get(rest.index) ?? { index: rest.index, message: { role: "assistant" }, logprobs: null };
+      const choice = this.choices.get(rest.index) ?? {
+        index: rest.index,
+        message: { role: "assistant" },
+        logprobs: null,
+      };
       this.choices.set(rest.index, choice);
       // Words after the finish reason make that reason no proof.
       if (choice.finish_reason && !isBlank(delta?.content)) this.isLossless = false;
@@ -38,8 +46,10 @@ export class Fold {
       const sofar = whole[name];
       if (isBlank(piece)) whole[name] = sofar ?? piece;
       else if (isBlank(sofar)) whole[name] = piece;
-      else if (TEXT_FIELDS.includes(name) && typeof sofar === "string" && typeof piece === "string") whole[name] = sofar + piece;
-      else if (lists.includes(name) && Array.isArray(sofar) && Array.isArray(piece)) for (const item of piece) sofar.push(item);
+      else if (TEXT_FIELDS.includes(name) && typeof sofar === "string" && typeof piece === "string")
+        whole[name] = sofar + piece;
+      else if (lists.includes(name) && Array.isArray(sofar) && Array.isArray(piece))
+        for (const item of piece) sofar.push(item);
       else if (TEXT_FIELDS.includes(name) || !isDeepStrictEqual(sofar, piece)) this.isLossless = false;
     }
   }

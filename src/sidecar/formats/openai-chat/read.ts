@@ -32,7 +32,8 @@ function readStream(body: string): ReadReply {
     if (event === "error" || holdsError(json)) fault = "upstream_error";
     else if (!chunk) fault ??= isDone || events.at(-1)?.data !== data ? "malformed" : "unfinished";
     // A service's own events, such as its sources, would be lost in a replay.
-    else if (isDone || (event !== undefined && event !== "message") || !("choices" in (json as object) || chunk.usage)) fault ??= "unreplayable";
+    else if (isDone || (event !== undefined && event !== "message") || !("choices" in (json as object) || chunk.usage))
+      fault ??= "unreplayable";
     else fold.add(chunk);
   }
   const { result, tokens } = judge(fold.completion);
@@ -44,11 +45,19 @@ function readStream(body: string): ReadReply {
 function judge(completion: Completion): ReadReply {
   const tokens = completion.usage?.total_tokens ?? 0;
   const { choices } = completion;
-  const fault = holdsError(completion) ? "upstream_error" : choices.length === 0 ? "empty" : choices.map(faultOf).find(Boolean);
+  const fault = holdsError(completion)
+    ? "upstream_error"
+    : choices.length === 0
+      ? "empty"
+      : choices.map(faultOf).find(Boolean);
   if (fault) return { result: fault, tokens };
   const said = choices.flatMap(({ message }) => TEXT_FIELDS.map((field) => message[field] ?? ""));
   const text = said.map((part) => (typeof part === "string" ? part : JSON.stringify(part))).join("\n");
-  const sources = [completion.citations, completion.search_results, ...choices.flatMap(({ message }) => [message.annotations, message.executed_tools])];
+  const sources = [
+    completion.citations,
+    completion.search_results,
+    ...choices.flatMap(({ message }) => [message.annotations, message.executed_tools]),
+  ];
   return { result: { reply: JSON.stringify(completion), text, usedTools: !sources.every(isBlank) }, tokens };
 }
 
@@ -58,7 +67,7 @@ function faultOf(choice: Choice): Fault | undefined {
   if (holdsError(choice)) return "upstream_error";
   if (!isBlank(message.tool_calls) || !isBlank(message.function_call) || reason === "tool_calls") return "tool_calls";
   if (!isBlank(message.refusal) || reason === "content_filter") return "refused";
-  if (reason !== "stop") return "unfinished";
+  if (reason !== "stop") return reason === "length" ? "cut_off" : "unfinished";
   const content = typeof message.content === "string" ? message.content.trim() : message.content;
   if (isBlank(content)) return "empty";
   // Audio has an id and an expiry of its own upstream.

@@ -25,7 +25,10 @@ function piecesOf({ index, message, logprobs, ...ending }: Choice): Fields[] {
   const opening = Object.fromEntries(Object.entries(message).filter(([field]) => !texts.includes(field)));
   return [
     piece({ ...opening, content: "" }),
-    ...texts.map((field) => ({ ...piece({ [field]: message[field] }), ...(field === "content" && logprobs && { logprobs }) })),
+    ...texts.map((field) => ({
+      ...piece({ [field]: message[field] }),
+      ...(field === "content" && logprobs && { logprobs }),
+    })),
     { ...piece({}), ...ending },
   ];
 }
@@ -42,5 +45,10 @@ function join(objects: Fields[], idPrefix: string, streamed: boolean): Rendered 
     return text;
   });
   if (streamed) texts.push("data: [DONE]\n\n");
-  return { body: Buffer.from(texts.join("")), contentType: streamed ? "text/event-stream; charset=utf-8" : "application/json", idOffsets, idLength: ID_LENGTH };
+  return {
+    body: Buffer.from(texts.join("")),
+    contentType: streamed ? "text/event-stream; charset=utf-8" : "application/json",
+    idOffsets,
+    idLength: ID_LENGTH,
+  };
 }

@@ -6,8 +6,14 @@ const fields = z.record(z.string(), z.unknown());
 const usage = z.looseObject({ total_tokens: z.number().nullish() }).nullish();
 const choice = { index: z.number().default(0), finish_reason: z.string().nullish(), logprobs: fields.nullish() };
 
-export const Completion = z.looseObject({ choices: z.array(z.looseObject({ ...choice, message: fields.default({}) })), usage });
-export const Chunk = z.looseObject({ choices: z.array(z.looseObject({ ...choice, delta: fields.nullish() })).default([]), usage });
+export const Completion = z.looseObject({
+  choices: z.array(z.looseObject({ ...choice, message: fields.default({}) })),
+  usage,
+});
+export const Chunk = z.looseObject({
+  choices: z.array(z.looseObject({ ...choice, delta: fields.nullish() })).default([]),
+  usage,
+});
 
 export type Completion = z.infer<typeof Completion>;
 export type Choice = Completion["choices"][number];

@@ -18,9 +18,12 @@ export function namesIn({ raw }: Text): string[] {
  */
 export function namesDiffer(a: Text, b: Text): boolean {
   const [x, y] = [strangersIn(a, b), strangersIn(b, a)];
-  const isShortFor = (short: string[], long: string[]): boolean => short.some((name) => isAbbreviation(name, long.join("")));
+  const isShortFor = (short: string[], long: string[]): boolean =>
+    short.some((name) => isAbbreviation(name, long.join("")));
   const leadOf = ({ words }: Text, name: string): string | undefined => words[words.indexOf(name) - 1];
-  const isInPlace = x.some((name) => y.some((other) => leadOf(a, name) === leadOf(b, other) && name.slice(0, STEM) !== other.slice(0, STEM)));
+  const isInPlace = x.some((name) =>
+    y.some((other) => leadOf(a, name) === leadOf(b, other) && name.slice(0, STEM) !== other.slice(0, STEM)),
+  );
   return isInPlace && !isShortFor(x, y) && !isShortFor(y, x);
 }
 

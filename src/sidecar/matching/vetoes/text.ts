@@ -14,7 +14,12 @@ export function textOf(raw: string): Text {
 
 /** The tilde stays: "año" is not "ano". */
 export function fold(text: string): string {
-  return text.toLowerCase().replaceAll("’", "'").normalize("NFD").replace(/(?<!n)\p{M}|[\u0301\u0308]/gu, "").normalize("NFC");
+  return text
+    .toLowerCase()
+    .replaceAll("’", "'")
+    .normalize("NFD")
+    .replace(/(?<!n)\p{M}|[\u0301\u0308]/gu, "")
+    .normalize("NFC");
 }
 
 /** The items of `a` that have no counterpart in `b`. */

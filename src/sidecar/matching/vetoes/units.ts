@@ -48,10 +48,40 @@ const CALENDAR_SLACK = 0.075;
 
 /** Closed classes whose members are never synonyms of each other. */
 const CLASSES: readonly ReadonlyMap<string, number>[] = [
-  ["monday mondays lunes", "tuesday tuesdays martes", "wednesday wednesdays miercoles", "thursday thursdays jueves", "friday fridays viernes", "saturday saturdays sabado sabados", "sunday sundays domingo domingos"],
-  ["january enero", "february febrero", "march marzo", "april abril", "mayo", "june junio", "july julio", "august agosto", "september septiembre setiembre", "october octubre", "november noviembre", "december diciembre"],
-  ["euro euros eur", "dollar dollars usd dolar dolares", "sterling gbp", "yen yenes", "pesos", "franc francs francos", "rupee rupees rupias"],
+  [
+    "monday mondays lunes",
+    "tuesday tuesdays martes",
+    "wednesday wednesdays miercoles",
+    "thursday thursdays jueves",
+    "friday fridays viernes",
+    "saturday saturdays sabado sabados",
+    "sunday sundays domingo domingos",
+  ],
+  [
+    "january enero",
+    "february febrero",
+    "march marzo",
+    "april abril",
+    "mayo",
+    "june junio",
+    "july julio",
+    "august agosto",
+    "september septiembre setiembre",
+    "october octubre",
+    "november noviembre",
+    "december diciembre",
+  ],
+  [
+    "euro euros eur",
+    "dollar dollars usd dolar dolares",
+    "sterling gbp",
+    "yen yenes",
+    "pesos",
+    "franc francs francos",
+    "rupee rupees rupias",
+  ],
   ["celsius centigrade centigrados", "fahrenheit", "kelvin"],
+  ["hourly", "daily diario diaria", "weekly semanal", "monthly mensual", "yearly annual annually anual"],
   ["north norte", "south sur", "east", "west oeste"],
 ].map(indexWords);
 
@@ -62,12 +92,13 @@ export function unitOf(token: string | undefined): string | undefined {
 export function areEqualAmounts(x: number, xUnit: string | undefined, y: number, yUnit: string | undefined): boolean {
   const [a, b] = [xUnit, yUnit].map((unit) => UNITS[UNIT_OF.get(unit ?? "") ?? -1]);
   if (!a || !b || a === b) return x === y;
-  if (!a[1].includes(b[1]) && !b[1].includes(a[1])) return x === y && [xUnit, yUnit].some((unit) => unit === "m" || unit === "s");
+  if (!a[1].includes(b[1]) && !b[1].includes(a[1]))
+    return x === y && [xUnit, yUnit].some((unit) => unit === "m" || unit === "s");
   const slack = a[1] === "time" && Math.min(a[2], b[2]) >= 86_400 ? CALENDAR_SLACK : 1e-9;
   return Math.abs(x * a[2] - y * b[2]) <= slack * Math.abs(x * a[2]);
 }
 
-/** Another weekday, month, currency, scale or compass point. */
+/** Another weekday, month, currency, scale, period or compass point. */
 export function membersDiffer(a: Text, b: Text): boolean {
   return CLASSES.some((members) => {
     const [x = [], y = []] = [a, b].map(({ words }) => words.flatMap((word) => members.get(word) ?? []));

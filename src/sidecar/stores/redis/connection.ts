@@ -1,7 +1,7 @@
 import { Cluster, Redis, type RedisOptions } from "ioredis";
 import type { RedisSettings } from "./settings.ts";
 
-const RETRY_MS = 200;
+export const RETRY_MS = 200;
 /** A server that is silent for this long is taken for gone, so that commands cannot pile up behind it. */
 const SILENCE_MS = 2000;
 

@@ -20,7 +20,10 @@ redis.call('SET', KEYS[1], ARGV[3], 'PX', ${LEASE_MS})
 return ARGV[3]`,
 );
 
-const RENEW = new Script<null>("frees", `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ${LEASE_MS}) end`);
+const RENEW = new Script<null>(
+  "frees",
+  `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ${LEASE_MS}) end`,
+);
 
 const RELEASE = new Script<null>(
   "frees",

@@ -79,7 +79,8 @@ export class PurgeLog {
     const recordedAt = performance.now();
     const info = await master.info("replication", "persistence");
     const replicas = info.match(/^slave\d+:.*state=online/gm)?.length ?? 0;
-    if (replicas > 0 && (await master.wait(replicas, REPLICATION_TIMEOUT_MS)) < replicas) throw new Error("a Redis replica did not confirm the purge");
+    if (replicas > 0 && (await master.wait(replicas, REPLICATION_TIMEOUT_MS)) < replicas)
+      throw new Error("a Redis replica did not confirm the purge");
     if (!info.includes("aof_enabled:1")) return recordedAt;
     const [synced] = (await master.call("WAITAOF", 1, 0, 2 * REPLICATION_TIMEOUT_MS)) as [number, number];
     if (synced !== 1) throw new Error("Redis did not write the purge to its append-only file");

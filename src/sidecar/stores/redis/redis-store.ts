@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { messageOf, UserError } from "../../user-error.ts";
 import type { Selector } from "../purges.ts";
 import type { Alias, Candidate, Entry, Leases, NewEntry, Purges, Store } from "../store.ts";
-import { type Client, connect } from "./connection.ts";
+import { type Client, connect, RETRY_MS } from "./connection.ts";
 import { ADD_ALIAS, FIND, NEAREST, PUT, REMOVE, RENEW, SCHEDULE } from "./entry-scripts.ts";
 import { DUE_INDEXES, entryKey, vectorsKey } from "./layout.ts";
 import { RedisLeases } from "./leases.ts";
@@ -19,7 +19,9 @@ export class RedisStore implements Store {
   private readonly client: Client;
   private readonly log: PurgeLog;
   private readonly sweeper: Sweeper;
-  private fault = "still connecting";
+  /** The latest error of an outage. Only its first is logged. */
+  private fault: string | undefined;
+  private isClosed = false;
   private hasVectorSets = false;
 
   constructor(
@@ -33,14 +35,20 @@ export class RedisStore implements Store {
     this.sweeper = new Sweeper(this.client, this.log, ownsFiles);
     this.sweeper.start();
     this.client.on("error", (error: Error) => {
-      const fault = messageOf(error);
-      if (fault !== this.fault) logger.warn(`Redis does not answer (${fault}). Traffic passes uncached until it does; check "vectordb.redis".`);
-      this.fault = fault;
+      if (this.fault === undefined)
+        logger.warn(
+          `Redis does not answer (${messageOf(error)}). Traffic passes uncached until it does; check "vectordb.redis".`,
+        );
+      this.fault = messageOf(error);
     });
     this.client.on("ready", () => {
-      this.fault = "the connection was lost";
+      this.fault = undefined;
       this.hasVectorSets = false;
     });
+    // The client gives up for good if a Sentinel announces a failover while it is reconnecting.
+    this.client.on("end", () =>
+      setTimeout(() => this.isClosed || this.client.connect().catch(ignore), RETRY_MS).unref(),
+    );
   }
 
   async find(key: string): Promise<Entry | undefined> {
@@ -48,18 +56,41 @@ export class RedisStore implements Store {
     if (!row) return undefined;
     const [found, meta, reply, ageMs, ttlMs, alias] = row;
     // Redis's clock may have been set back.
-    return { key: found, meta: JSON.parse(meta), reply, ageMs: Math.max(0, ageMs), ttlMs, alias: alias ? JSON.parse(alias) : undefined };
+    return {
+      key: found,
+      meta: JSON.parse(meta),
+      reply,
+      ageMs: Math.max(0, ageMs),
+      ttlMs,
+      alias: alias ? JSON.parse(alias) : undefined,
+    };
   }
 
   /** Redis scores a pair as (1 + cosine) / 2. */
   async nearest(index: string, vector: Float32Array, leastSimilarity: number, count: number): Promise<Candidate[]> {
     const rows = await NEAREST.run(this.client, vectorsKey(index), bytesOf(vector), (1 + leastSimilarity) / 2, count);
-    return rows.map(([key, meta, score, ageMs]) => ({ key, meta: JSON.parse(meta), similarity: Math.min(1, 2 * Number(score) - 1), ageMs }));
+    return rows.map(([key, meta, score, ageMs]) => ({
+      key,
+      meta: JSON.parse(meta),
+      similarity: Math.min(1, 2 * Number(score) - 1),
+      ageMs,
+    }));
   }
 
   async put({ key, meta, reply, ttlMs, lifeMs, lookedUpAt, place }: NewEntry): Promise<boolean> {
     const placed = place ? [vectorsKey(place.index), bytesOf(place.vector)] : [];
-    const expiry = await PUT.run(this.client, entryKey(key), key, meta.id, JSON.stringify(meta), reply, ttlMs, lifeMs, lookedUpAt, ...placed);
+    const expiry = await PUT.run(
+      this.client,
+      entryKey(key),
+      key,
+      meta.id,
+      JSON.stringify(meta),
+      reply,
+      ttlMs,
+      lifeMs,
+      lookedUpAt,
+      ...placed,
+    );
     if (place && expiry > 0) await SCHEDULE.run(this.client, DUE_INDEXES, vectorsKey(place.index), expiry);
     return expiry > 0;
   }
@@ -91,13 +122,15 @@ export class RedisStore implements Store {
   }
 
   async ping(): Promise<void> {
-    if (this.client.status !== "ready") throw new Error(`Redis does not answer (${this.fault})`);
+    if (this.client.status !== "ready") throw new Error(`Redis does not answer (${this.fault ?? "connecting"})`);
     await this.log.read();
     this.hasVectorSets ||= Boolean(((await this.client.call("COMMAND", "INFO", "VSIM")) as unknown[])[0]);
-    if (!this.hasVectorSets) throw new UserError('This Redis has no vector sets. Point "vectordb.redis" at Redis 8.0 or later.');
+    if (!this.hasVectorSets)
+      throw new UserError('This Redis has no vector sets. Point "vectordb.redis" at Redis 8.0 or later.');
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     this.sweeper.stop();
     this.client.disconnect();
   }
@@ -107,5 +140,5 @@ function bytesOf(vector: Float32Array): Buffer {
   return Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength);
 }
 
-/** The command that was under way fails with the same error. */
+/** The same error reaches the command that was under way, or the client's `error` listener. */
 function ignore(): void {}

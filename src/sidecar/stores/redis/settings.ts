@@ -15,16 +15,28 @@ export const RedisSettings = z
     ssl: z.boolean().default(false),
     ssl_verify: z.boolean().default(true),
     server_name: text,
-    cluster_nodes: z.array(z.strictObject({ ip: z.string().min(1).default("127.0.0.1"), port: port.default(6379) })).min(1).optional(),
+    cluster_nodes: z
+      .array(z.strictObject({ ip: z.string().min(1).default("127.0.0.1"), port: port.default(6379) }))
+      .min(1)
+      .optional(),
     cluster_max_redirections: z.int().min(0).default(5),
     sentinel_master: text,
     sentinel_role: z.literal("master", 'must be "master": a replica may not have seen a purge').optional(),
-    sentinel_nodes: z.array(z.strictObject({ host: z.string().min(1).default("127.0.0.1"), port: port.default(26379) })).min(1).optional(),
+    sentinel_nodes: z
+      .array(z.strictObject({ host: z.string().min(1).default("127.0.0.1"), port: port.default(26379) }))
+      .min(1)
+      .optional(),
     sentinel_username: text,
     sentinel_password: text,
   })
-  .refine((redis) => !redis.sentinel_master === !redis.sentinel_nodes, 'needs "sentinel_master" and "sentinel_nodes" together')
-  .refine((redis) => !(redis.cluster_nodes && redis.sentinel_nodes), 'takes "cluster_nodes" or "sentinel_nodes", not both')
+  .refine(
+    (redis) => !redis.sentinel_master === !redis.sentinel_nodes,
+    'needs "sentinel_master" and "sentinel_nodes" together',
+  )
+  .refine(
+    (redis) => !(redis.cluster_nodes && redis.sentinel_nodes),
+    'takes "cluster_nodes" or "sentinel_nodes", not both',
+  )
   .refine((redis) => !(redis.cluster_nodes && redis.database !== 0), 'must have "database" 0 with "cluster_nodes"');
 
 export type RedisSettings = z.infer<typeof RedisSettings>;

@@ -54,7 +54,11 @@ export class Sweeper {
   }
 
   private async pruneVectors(): Promise<void> {
-    for (let due = await TAKE_DUE.run(this.client, DUE_INDEXES); due.length > 0; due = await TAKE_DUE.run(this.client, DUE_INDEXES)) {
+    for (
+      let due = await TAKE_DUE.run(this.client, DUE_INDEXES);
+      due.length > 0;
+      due = await TAKE_DUE.run(this.client, DUE_INDEXES)
+    ) {
       for (const vectors of due) {
         const next = await paced(() => PRUNE.run(this.client, vectors), 1);
         if (next !== null) await SCHEDULE.run(this.client, DUE_INDEXES, vectors, next);
@@ -70,7 +74,8 @@ export class Sweeper {
       for (const master of mastersOf(this.client)) {
         let cursor = "0";
         do {
-          if (this.stopped.signal.aborted || !(await HOLD_LOCK.run(this.client, SWEEP_LOCK, this.name, LOCK_MS))) return;
+          if (this.stopped.signal.aborted || !(await HOLD_LOCK.run(this.client, SWEEP_LOCK, this.name, LOCK_MS)))
+            return;
           cursor = await paced(() => this.sweepBatch(master, cursor), REST_RATIO);
         } while (cursor !== "0");
       }
