@@ -39,8 +39,8 @@ class Recipe:
     rate: float
 
 
-EMBEDDER = Recipe(rank=8, frozen=4, steps=360, batch=16, rate=2e-3)
-VERIFIER = Recipe(rank=16, frozen=5, steps=900, batch=16, rate=4e-4)
+EMBEDDER = Recipe(rank=8, frozen=4, steps=480, batch=16, rate=2e-3)
+VERIFIER = Recipe(rank=16, frozen=5, steps=740, batch=16, rate=4e-4)
 
 
 def base(repo: str, options: argparse.Namespace) -> Path:

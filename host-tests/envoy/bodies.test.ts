@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Agent, request } from "node:http";
 import { connect } from "node:http2";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { bodyOf, caching, caller, post, useGateway } from "../support/client.ts";
 import { answer, sendJson } from "../support/provider.ts";
@@ -28,6 +29,17 @@ async function overHttp2(url, body, headers, withTrailers) {
   await text(stream).finally(() => session.close());
   return response["x-cache-status"];
 }
+
+test("a slow first upload is not taken for a missing allow_on_headers_stop_iteration", async () => {
+  const gateway = await rig.another(SETTINGS, { workers: 1 });
+  const started = rig.provider.started;
+  const slow = request(`${gateway.url}/v1/chat/completions`, { method: "POST" });
+  slow.flushHeaders();
+  await sleep(300);
+  expect(rig.provider.started).toBe(started);
+  const [response] = await once(slow.end(sized(300)), "response");
+  expect([response.resume().statusCode, gateway.stderr]).toEqual([200, expect.not.stringContaining("allow_on_headers")]);
+});
 
 describe.each([true, false])("with 32 KiB buffers and allow_on_headers_stop_iteration: %s", (isAllowed) => {
   let gateway = {};
@@ -112,7 +124,10 @@ describe.each([true, false])("with 32 KiB buffers and allow_on_headers_stop_iter
     agent.destroy();
   });
 
-  test.runIf(!isAllowed)("an upstream that answers at the headers wins, and the hit is dropped", async () => {
+  // With the headers held, the upstream cannot answer first.
+  if (isAllowed) return;
+
+  test("an upstream that answers at the headers wins, and the hit is dropped", async () => {
     const headers = own();
     await post(gateway.url, sized(300), { headers });
     rig.provider.early = (response) => sendJson(response, { error: "revoked" }, 401);

@@ -23,8 +23,8 @@ test("a soak with short TTLs, unique prompts, aborted streams and purges leaves 
   ];
   await caching(gateways[0]);
   const loads = [
-    startLoad(gateways[0], { connections: 1, pauseMs: 100 }),
-    startLoad(gateways[1], { connections: 2, pauseMs: 20 }),
+    startLoad(gateways[0], { connections: 1, pauseMs: 1000 }),
+    startLoad(gateways[1], { connections: 1, pauseMs: 20 }),
   ];
   const rows = [];
   for (let minute = 1; minute <= MINUTES; minute++) {

@@ -24,7 +24,7 @@ const NO = /^(?:false|no|n|different|0(?:[.,]0+)?|falso|distinta)$/i;
 /** The order of a group's paraphrases. */
 const PARAPHRASE_KINDS = ["surface", "light", "synonym", "free"];
 
-const text = z.string().trim().min(1);
+const text = z.string("a question is missing").trim().min(1, "the question is empty");
 const Group = z.object({
   q: text,
   lang: z.string().nullish(),

@@ -13,6 +13,7 @@ function load(content) {
 }
 
 test.each([
+  "cache_ttl: 60\rvectordb:\r  threshold: 0.2\r  redis: {password: s3cret}\r",
   "cache_ttl: 60\nvectordb:\n  strategy: redis\n  threshold: 0.2\n  redis: {password: s3cret, username: null}\n",
   '\ufeff{\r\n\t"cache_ttl": 60,\r\n\t"vectordb": {"threshold": 0.2, "redis": {"password": "s3cret"}}\r\n}',
 ])("gives the filter its part of %j, and no secret", (content) => {

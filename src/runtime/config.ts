@@ -21,7 +21,7 @@ type Block = Record<string, unknown>;
 export function loadConfig(file: string | undefined): Config {
   if (file === undefined) return splitConfig({}, ".");
   try {
-    return splitConfig(parse(readFileSync(file, "utf8")) ?? {}, dirname(file));
+    return splitConfig(parse(readFileSync(file, "utf8").replace(/\r\n?/g, "\n")) ?? {}, dirname(file));
   } catch (error) {
     // YAML errors go on to quote the file, which may hold a password.
     throw new UserError(`${file}: ${messageOf(error).split("\n", 1)[0]?.replace(/:$/, "")}`);

@@ -1,5 +1,5 @@
 import type { Models } from "../models/reading.ts";
-import { wordsOf } from "../models/tokens.ts";
+import { isRespelling } from "./spelling.ts";
 import { type Veto, vetoesOf } from "./vetoes/vetoes.ts";
 import type { Part, Wording } from "./wording.ts";
 
@@ -23,14 +23,9 @@ export async function judge(
   let confidence = 1;
   for (const [i, { text }] of asked.entries()) {
     const storedText = stored.parts[i]?.text ?? "";
-    if (spelling(storedText) !== spelling(text))
+    if (!isRespelling(storedText, text))
       confidence = Math.min(confidence, await models.verify(storedText, text, deadline));
     if (confidence < minConfidence) break;
   }
   return { vetoes, confidence, isMatch: confidence >= minConfidence };
-}
-
-/** The same words in another case, or without their question marks, need no model. */
-function spelling(text: string): string {
-  return wordsOf(text.replace(/^[¿¡]+|[?.]+$/g, "")).join(" ");
 }

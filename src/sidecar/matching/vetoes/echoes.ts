@@ -11,7 +11,7 @@ const INTRODUCED =
 const CAPITALISED = /(?<![\p{L}\d])\p{Lu}\p{L}+/gu;
 /** Whom an answer greets or addresses. */
 const ADDRESSED =
-  /(?:^\s*|\b(?:hola|hi|hello|hey|dear|estimad[oa]|querid[oa]|buenas|gracias|thanks|sure|claro|dias|tardes),? )(\p{L}+)[,!:.]/gimu;
+  /(?:^ {0,8}|\b(?:hola|hi|hello|hey|dear|estimad[oa]|querid[oa]|buenas|gracias|thanks|sure|claro|dias|tardes),? )(\p{L}+)[,!:.]/gimu;
 
 /** The names and identifiers of a question that its answer repeats. */
 export function echoesOf(parts: readonly Part[], answer: string): string[] {
