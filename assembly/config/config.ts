@@ -14,7 +14,7 @@ export class Config {
   /** The greatest age that renewals may reach. Zero turns renewal off. */
   renewUpToMs: f64 = 0;
   messageCountback: i32 = 1;
-  threshold: f64 = 0.5;
+  threshold: f64 = 0.65;
   minConfidence: f64 = 0.9;
   semantic: bool = true;
   standaloneHistory: bool = false;

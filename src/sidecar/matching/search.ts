@@ -7,9 +7,9 @@ import { judge } from "./judge.ts";
 
 /** A near miss often lies nearer than the paraphrase, and vetoes cost nothing, so several are fetched. */
 const CANDIDATES = 6;
-const MOST_VERIFIED = 2;
+const MOST_VERIFIED = 3;
 /** A candidate this much less similar than the best one is hardly ever the match. */
-const SIMILARITY_GAP = 0.2;
+const SIMILARITY_GAP = 0.1;
 
 export interface Scores {
   readonly similarity?: number;

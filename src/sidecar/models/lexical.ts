@@ -17,12 +17,17 @@ interface Head {
   readonly bias: Float32Array;
 }
 
+/** A few keywords look foreign in any language, so they need clearer evidence of being so. */
+const FEW_WORDS = 3;
+const DOUBT = 1.5;
+
 let heads: { kind: Head; language: Head } | undefined;
 
 export function readLexically(text: string): Lexical {
   heads ??= load();
   const hashes = [...featuresOf(text)].map(fnv1a);
-  const languages = logitsOf(heads.language, hashes);
+  const doubt = wordsOf(text).length <= FEW_WORDS ? DOUBT : 0;
+  const languages = logitsOf(heads.language, hashes).map((logit, i) => (LANGUAGES[i] === "other" ? logit - doubt : logit));
   return { kinds: logitsOf(heads.kind, hashes), language: LANGUAGES[languages.indexOf(Math.max(...languages))] ?? "other" };
 }
 
