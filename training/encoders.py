@@ -23,7 +23,11 @@ class Encoder(nn.Module):
         """The first `frozen` layers stay as they are, which saves their backward pass."""
         super().__init__()
         stored = load_file(folder / "model.safetensors")
-        self.base = {name.removeprefix("deberta."): tensor.to(device).float() for name, tensor in stored.items()}
+        self.precision = torch.bfloat16 if device == "cuda" or torch.cpu._is_avx512_bf16_supported() else torch.float32
+        self.base = {
+            name.removeprefix("deberta."): tensor.to(device, self.precision if "layer." in name and tensor.dim() == 2 else torch.float32)
+            for name, tensor in stored.items()
+        }
         self.width = self.base[WORDS].shape[1]
         self.device, self.rank, self.frozen = device, rank, frozen
         self.tuned: dict[str, nn.Parameter] = {}

@@ -20,7 +20,7 @@ def encode(model: Encoder, batch: list[Encoded]) -> Tensor:
     longest = max(len(ids) for ids, _ in batch)
     rows = [[row + [0] * (longest - len(row)) for row in (ids, marks, [1] * len(ids))] for ids, marks in batch]
     ids, marks, mask = torch.tensor(rows).to(model.device).unbind(1)
-    with torch.autocast("cuda", torch.bfloat16, enabled=model.device == "cuda"):
+    with torch.autocast(model.device, torch.bfloat16, enabled=model.precision == torch.bfloat16):
         return model(ids, marks, mask.float()).float()
 
 
@@ -57,16 +57,16 @@ def pair_batches(tokens: Tokens, pairs: list[Pair], size: int, random: Random) -
     """Batches of like length, so that little of each is padding."""
     encoded = [(pair, label) for a, b, label in pairs if len((pair := tokens.pair(a, b))[0]) <= MAX_PAIR_TOKENS]
     random.shuffle(encoded)
-    batches = [batch for pool in chunks(encoded, size * 4) for batch in chunks(sorted(pool, key=lambda item: len(item[0][0])), size)]
+    batches = [batch for pool in chunks(encoded, size * 8) for batch in chunks(sorted(pool, key=lambda item: len(item[0][0])), size)]
     random.shuffle(batches)
     return batches
 
 
-def fit_verifier(model: Encoder, tokens: Tokens, pairs: list[Pair], rate: float, size: int, random: Random, checkpoint: Path) -> None:
+def fit_pairs(model: Encoder, tokens: Tokens, pairs: list[Pair], rate: float, size: int, random: Random, checkpoint: Path) -> None:
     def loss_of(batch: list) -> Tensor:
         logits = model.head(encode(model, [pair for pair, _ in batch]), "score", 1)[:, 0]
         # Soft targets keep a few wrong labels from teaching extreme scores.
-        targets = torch.tensor([label for _, label in batch]).to(model.device) * 0.995 + 0.001
+        targets = torch.tensor([label for _, label in batch]).to(model.device) * 0.997 + 0.0005
         return F.binary_cross_entropy_with_logits(logits, targets)
 
     optimise(model, pair_batches(tokens, pairs, size, random), loss_of, rate, checkpoint)
