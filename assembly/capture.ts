@@ -7,7 +7,7 @@ import { Buffer, readBuffer } from "./host/system";
 import { quoted, quotedList } from "./json/quote";
 import { Reason } from "./reasons";
 import { CacheControl } from "./request/cache-control";
-import { readTags } from "./sidecar/lookup";
+import { readTags } from "./request/labels";
 
 /**
  * The copy of a reply, taken as it streams past. It grows as the store callout's body: a line of

@@ -59,14 +59,14 @@ export class Exchange {
     const headers = readHeaders(HeaderMap.Request);
     const format =
       headerOrEmpty(headers, ":method") === "POST"
-        ? formatFor(headerOrEmpty(headers, ":path"), config.llmFormat)
+        ? formatFor(headerOrEmpty(headers, ":path"), config)
         : null;
     if (format === null) return this.bypass(Reason.UNSUPPORTED_PATH);
     if (isLast) return this.bypass(Reason.MALFORMED);
     const length = headerText(headers, "content-length");
     const declaredSize = length === null ? -1 : parseInt(length, 10);
     if (declaredSize > config.maxRequestBytes) return this.bypass(Reason.TOO_LARGE);
-    const envelope = readEnvelope(config, headers);
+    const envelope = readEnvelope(config, headers, format);
     if (envelope === null) return this.bypass(Reason.NO_IDENTITY);
     if (!root.sidecar.isUp && !config.stopOnFailure) return this.bypass(Reason.UNAVAILABLE);
 
@@ -176,7 +176,7 @@ export class Exchange {
     const request = this.request!;
     const json = this.body!.bytes;
     const time = now();
-    const key = root.memory.keyOf(request.envelope.bytes, json);
+    const key = root.memory.keyOf(request.envelope.withDelivery, json);
     const remembered = root.memory.recall(key, time);
     if (remembered !== null && request.policy.objection(root.config, remembered, time) === "") {
       this.report.fetchMs = 0;

@@ -1,3 +1,4 @@
+import { Service } from "../formats/service";
 import { Property } from "../host/properties";
 
 /** One part of the caller's identity that `vary_by` names. */
@@ -29,6 +30,8 @@ export class Config {
   cacheControl: bool = true;
   /** Empty means that the path tells. */
   llmFormat: string = "";
+  /** The endpoints of `question_fields`. */
+  services: Service[] = [];
   stopOnFailure: bool = false;
   timeoutMs: i32 = 500;
   coalesceMs: i32 = 10_000;
@@ -51,7 +54,7 @@ export class Config {
     return (
       this.varyBy.length > 0 ||
       this.ignoredCredentials.length > 0 ||
-      this.ignoreFields.some((name: string): bool => USER_FIELDS.includes(name))
+      this.ignoreFields.some((name: string): bool => USER_FIELDS.includes(name.split(".")[0]))
     );
   }
 }
@@ -65,4 +68,4 @@ const CREDENTIAL_HEADERS: string[] = [
   "x-goog-api-key",
   "cookie",
 ];
-const USER_FIELDS: string[] = ["user", "safety_identifier", "metadata"];
+const USER_FIELDS: string[] = ["user", "safety_identifier", "metadata", "labels"];

@@ -1,4 +1,6 @@
 import { Bytes } from "../bytes/bytes";
+import { families } from "../formats/formats";
+import { Service } from "../formats/service";
 import { Property } from "../host/properties";
 import { quoted, quotedList } from "../json/quote";
 import { scan } from "../json/scanner";
@@ -8,9 +10,11 @@ import { FieldReader } from "./field-reader";
 
 const TEN_YEARS: i32 = 315_360_000;
 const MAX_BODY_BYTES: i32 = 16 << 20;
-const ADMISSION_RULES: string[] = ["tool_results", "actions", "personal", "timely", "pii"];
+const ADMISSION_RULES: string[] = ["tool_calls", "tool_results", "actions", "personal", "timely", "pii"];
 /** A caller sends these to narrow the scope, and purges rely on them. */
 const NEVER_IGNORED_HEADERS: string[] = ["x-cache-namespace", "x-cache-tags"];
+/** They hold the conversation, or decide whether a reply keeps its id. */
+const NEVER_IGNORED_FIELDS: string[] = ["messages", "input", "contents", "prompt", "store"];
 const TWO_SCALES: string =
   '. "threshold" is a least cosine similarity, where higher is stricter; Kong\'s "vectordb.threshold" is a greatest distance (1 - similarity), where lower is stricter';
 
@@ -57,6 +61,7 @@ const KEYS: string[] = [
   "allow",
   "cache_control",
   "llm_format",
+  "question_fields",
   "stop_on_failure",
   "timeout_ms",
   "coalesce_ms",
@@ -86,14 +91,14 @@ function readSetting(field: FieldReader, config: Config): void {
   else if (key === "namespace") config.namespace = field.text();
   else if (key === "allow") config.allow = readAllow(field);
   else if (key === "cache_control") config.cacheControl = field.boolean();
-  else if (key === "llm_format") config.llmFormat = field.choice(["openai"]);
+  else if (key === "llm_format") config.llmFormat = field.choice(families());
   else if (key === "stop_on_failure") config.stopOnFailure = field.boolean();
   else if (key === "timeout_ms") config.timeoutMs = field.integer(1, 60_000);
   else if (key === "coalesce_ms") config.coalesceMs = field.integer(0, 600_000);
   else if (key === "max_request_bytes") config.maxRequestBytes = field.integer(1, MAX_BODY_BYTES);
   else if (key === "max_response_bytes") config.maxResponseBytes = field.integer(1, MAX_BODY_BYTES);
   else if (key === "sidecar_cluster") config.sidecarCluster = readCluster(field);
-  else if (key === "question_fields") field.fail('"question_fields" is not supported by this version');
+  else if (key === "question_fields") readQuestionFields(field, config);
   else if (key === "embeddings") refuseSidecarKey(field, key);
   else field.fail(`unknown key ${quoted(key)}; the keys are ${KEYS.join(", ")}`);
 }
@@ -130,7 +135,9 @@ function readIgnoredHeaders(field: FieldReader): string[] {
 
 function readIgnoredFields(field: FieldReader): string[] {
   const names = field.list();
-  if (names.includes("messages")) field.refuse('a list without "messages"');
+  if (names.some((name: string): bool => NEVER_IGNORED_FIELDS.includes(name.split(".")[0]))) {
+    field.refuse(`a list without ${quotedList(NEVER_IGNORED_FIELDS)}`);
+  }
   return names;
 }
 
@@ -145,6 +152,21 @@ function readAllow(field: FieldReader): string[] {
 function readCluster(field: FieldReader): string {
   if (field.value.text.length === 0) field.refuse("the name of an Envoy cluster");
   return field.value.text.toString();
+}
+
+function readQuestionFields(field: FieldReader, config: Config): void {
+  const block: Value = field.value;
+  if (block.kind !== Kind.Object) {
+    field.refuse('an object of paths and JSON pointers, such as {"/ask":"/query"}');
+    return;
+  }
+  for (let key = block.first; block.holds(key); key = key.next.next) {
+    const path = key.text.toString();
+    const pointer = field.at(`question_fields.${path}`, key.next).text();
+    if (!path.startsWith("/") || path.includes("?")) field.fail(`${quoted(field.key)} must name a path such as "/ask", without a query`);
+    if (!pointer.startsWith("/")) field.refuse('a JSON pointer, such as "/query" or "/input/question"');
+    config.services.push(new Service(path, pointer));
+  }
 }
 
 function readVaryBy(field: FieldReader, config: Config): void {

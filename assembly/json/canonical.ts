@@ -33,6 +33,16 @@ export class Canonical {
     }
   }
 
+  private writeInOrder(value: Value): void {
+    if (value.kind !== Kind.Object && value.kind !== Kind.Array) {
+      this.write(value);
+      return;
+    }
+    this.out.byte(value.kind);
+    for (let item = value.first; value.holds(item); item = item.next) this.writeInOrder(item);
+    this.out.byte(END);
+  }
+
   private writeVerbatim(value: Value): void {
     this.out.raw(changetype<usize>(value), HEADER_SIZE + value.size);
   }
@@ -44,9 +54,9 @@ export class Canonical {
       const key = changetype<Value>(keys[i]);
       if (i > 0 && compareKeys(keys[i - 1], keys[i]) === 0) this.sawDuplicateKey = true;
       const name = key.payload;
-      if (name.isOneOf(skipped)) continue;
+      if (name.isOneOf(skipped) || key.next.kind === Kind.Omitted) continue;
       this.writeVerbatim(key);
-      if (name.isOneOf(SCHEMA_KEYS)) this.writeVerbatim(key.next);
+      if (name.isOneOf(SCHEMA_KEYS)) this.writeInOrder(key.next);
       else this.write(key.next, key.next.kind === Kind.Object ? skippedInside(key, skipped) : NOTHING);
     }
     this.out.byte(END);

@@ -10,7 +10,7 @@ export enum Kind {
   Object,
   /** Text of the question. The scope holds its place but not its words. */
   Asked,
-  /** A list item that the scope leaves out. */
+  /** A list item or a member that the scope leaves out. */
   Omitted,
 }
 
@@ -53,6 +53,11 @@ export class Value {
     return changetype<usize>(inner) < changetype<usize>(this.next);
   }
 
+  /** False for null, and for what is missing. */
+  get isSet(): bool {
+    return this.kind !== Kind.Null;
+  }
+
   /** A string's bytes, and none for any other kind. */
   get text(): Bytes {
     return this.kind === Kind.String ? this.payload : NO_BYTES;
@@ -74,6 +79,12 @@ export class Value {
       for (let key = this.first; this.holds(key); key = key.next.next) if (key.is(name)) return key.next;
     }
     return ABSENT;
+  }
+
+  /** Leaves a member out of the scope, if there is one. */
+  omit(name: string): void {
+    const member = this.get(name);
+    if (member !== ABSENT) member.kind = Kind.Omitted;
   }
 }
 

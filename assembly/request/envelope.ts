@@ -1,7 +1,8 @@
-import { Bytes } from "../bytes/bytes";
+import { Bytes, NO_BYTES } from "../bytes/bytes";
 import { decodePairs, Pair, sortPairs } from "../bytes/pairs";
 import { Writer } from "../bytes/writer";
 import { Config } from "../config/config";
+import { Format } from "../formats/format";
 import { Property } from "../host/properties";
 import { isHarmless } from "./harmless";
 
@@ -16,13 +17,15 @@ const MAX_METADATA_DEPTH: i32 = 16;
 export class Envelope {
   constructor(
     readonly bytes: Bytes,
+    /** The same, and then what the target says of the delivery. */
+    readonly withDelivery: Bytes,
     /** The value of each `vary_by` name, in the configuration's order. */
     readonly varied: Bytes[],
   ) {}
 }
 
 /** Null if the request lacks a part of its identity that `vary_by` names. */
-export function readEnvelope(config: Config, headers: Pair[]): Envelope | null {
+export function readEnvelope(config: Config, headers: Pair[], format: Format | null): Envelope | null {
   const out = new Writer(512).field(ROUTE.read()).field(CLUSTER.read());
   const varied: Bytes[] = [];
   for (let i = 0; i < config.varyBy.length; i++) {
@@ -34,12 +37,17 @@ export function readEnvelope(config: Config, headers: Pair[]): Envelope | null {
   if (varied.length === 0) writeProperty(out.field(CLIENT_CERTIFICATE.read()), METADATA.read(), 0);
 
   const counted: Pair[] = [];
+  let target = NO_BYTES;
   for (let i = 0; i < headers.length; i++) {
-    if (!isHarmless(headers[i]) && !headers[i].name.isOneOf(config.ignoreHeaders)) counted.push(headers[i]);
+    if (headers[i].name.is(":path")) target = headers[i].value;
+    else if (!isHarmless(headers[i]) && !headers[i].name.isOneOf(config.ignoreHeaders)) counted.push(headers[i]);
   }
+  out.field(format === null ? target : format.scopedTarget(target));
   sortPairs(counted);
   for (let i = 0; i < counted.length; i++) out.field(counted[i].name).field(counted[i].value);
-  return new Envelope(out.view(), varied);
+  const scoped = out.length;
+  const all = out.field(target).view();
+  return new Envelope(all.slice(0, scoped), all, varied);
 }
 
 /** Envoy lists a struct's keys in an order that changes from one request to the next. */

@@ -5,9 +5,11 @@ import { Config } from "../config/config";
 import { Conversation, Format, Role } from "../formats/format";
 import { quoted, quotedList, writeQuoted } from "../json/quote";
 import { scan } from "../json/scanner";
+import { writeJson } from "../json/spell";
 import { Reason } from "../reasons";
-import { Envelope, spellProperty } from "../request/envelope";
+import { Envelope } from "../request/envelope";
 import { endsSetWordingTask } from "../request/instructions";
+import { writeLabels } from "../request/labels";
 import { Policy } from "../request/policy";
 import { Question, selectQuestion } from "../request/question";
 import { Scope } from "../request/scope";
@@ -35,24 +37,31 @@ export class Request {
 export function prepareLookup(config: Config, request: Request, json: Bytes, mayWait: bool): Lookup {
   const body = scan(json);
   if (body === null) return new Lookup(Reason.MALFORMED);
-  const conversation = request.format.read(body);
+  const unscoped = config.ignoreSystemPrompts ? config.ignoreFields.concat(["instructions"]) : config.ignoreFields;
+  const conversation = request.format.read(body, headerOrEmpty(request.headers, ":path"), unscoped);
   if (conversation.bypass !== "") return new Lookup(conversation.bypass);
+  if (conversation.messages.length === 0) return new Lookup(Reason.MALFORMED);
+  // Through the reply's handle, the next caller could reach a prompt that is not its own.
+  if (conversation.chains && (config.sharesAcrossCallers || config.ignoreSystemPrompts))
+    return new Lookup(Reason.STATEFUL);
   if (conversation.usesToolResults && !config.allow.includes(Reason.TOOL_RESULTS))
     return new Lookup(Reason.TOOL_RESULTS);
 
   const question = selectQuestion(config, conversation.messages);
+  question.verbatim = question.verbatim || conversation.verbatim;
   const out = new Writer(1024).text(`{"format":"${request.format.name}"`);
   writeQuestion(out, question);
-  writeLabels(out, config, request, conversation);
+  writeLabels(out, config, request.headers, request.envelope, conversation.model);
   writePolicy(out, config, request.policy, mayWait);
-  out.text(`,"delivery":{"streamed":${conversation.streamed},"usage":${conversation.wantsUsage}}`);
+  writeDelivery(out, conversation);
 
   const scope = new Scope(config, request.format, request.envelope.bytes, body, conversation.messages);
   const hash = scope.around(question.messages);
   if (hash === "") return new Lookup(Reason.MALFORMED);
   out.text(`,"scope":"${hash}"`);
   const followUp = question.followUp;
-  if (config.standaloneHistory && followUp !== null && followUp.texts.length === 1) {
+  // A first turn's handle would drop the turns between.
+  if (config.standaloneHistory && !conversation.chains && followUp !== null && followUp.texts.length === 1) {
     out.text(`,"firstTurnScope":"${scope.ofFirstTurn(followUp)}"`);
   }
   return new Lookup("", out.text("}").view(), conversation.streamed);
@@ -77,19 +86,13 @@ function writeQuestion(out: Writer, question: Question): void {
   out.text("]");
 }
 
-/** What a purge can select this entry by. */
-function writeLabels(out: Writer, config: Config, request: Request, conversation: Conversation): void {
-  const namespaces = [config.namespace, headerOrEmpty(request.headers, "x-cache-namespace")];
-  writeQuoted(out.text(',"labels":{"model":'), conversation.model);
-  out.text(
-    `,"namespaces":${quotedList(namespaces.filter(isNotEmpty))},"tags":${quotedList(readTags(request.headers))},"vary":[`,
-  );
-  for (let i = 0; i < config.varyBy.length; i++) {
-    out.text(
-      `${i > 0 ? "," : ""}[${quoted(config.varyBy[i].name)},${quoted(spellProperty(request.envelope.varied[i]))}]`,
-    );
+function writeDelivery(out: Writer, conversation: Conversation): void {
+  out.text(`,"delivery":{"streamed":${conversation.streamed},"wants":${quotedList(conversation.wants)},"echoes":{`);
+  const echoes = conversation.echoes;
+  for (let i = 0; i < echoes.length; i++) {
+    writeJson(out.text(`${i > 0 ? "," : ""}${quoted(echoes[i].name)}:`), echoes[i].value);
   }
-  out.text("]}");
+  out.text("}}");
 }
 
 function writePolicy(out: Writer, config: Config, policy: Policy, mayWait: bool): void {
@@ -104,15 +107,4 @@ function writePolicy(out: Writer, config: Config, policy: Policy, mayWait: bool)
     `,"refresh":${policy.refresh},"writes":${policy.entryLifeMs > 0},"coalesces":${config.coalesceMs > 0},"mayWait":${mayWait}`,
   );
   out.text(`,"timeoutMs":${config.timeoutMs}}`);
-}
-
-export function readTags(headers: Pair[]): string[] {
-  return headerOrEmpty(headers, "x-cache-tags")
-    .split(",")
-    .map<string>((tag: string): string => tag.trim())
-    .filter(isNotEmpty);
-}
-
-function isNotEmpty(text: string, _index: i32, _all: string[]): bool {
-  return text !== "";
 }

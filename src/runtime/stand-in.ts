@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { createServer, type Server } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { renderChat } from "../sidecar/formats/openai-chat/render.ts";
+import { openAiChat } from "../sidecar/formats/openai-chat/openai-chat.ts";
 import type { Upstream } from "./upstream.ts";
 
 /** Long enough to tell a miss from a hit without a stopwatch. */
@@ -42,9 +42,10 @@ export function createStandIn(): Server {
       choices: [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }],
       usage: { prompt_tokens: 10, completion_tokens: 30, total_tokens: 40 },
     };
-    const rendered = renderChat(JSON.stringify(completion), {
+    const rendered = openAiChat.render(JSON.stringify({ whole: completion }), {
       streamed: body.stream === true,
-      usage: body.stream_options?.include_usage === true,
+      wants: body.stream_options?.include_usage === true ? ["usage"] : [],
+      echoes: {},
     });
     const id = randomUUID().replaceAll("-", "");
     for (const offset of rendered?.idOffsets ?? []) rendered?.body.write(id, offset, rendered.idLength);

@@ -95,6 +95,7 @@ export class Lookups {
     const ticket: Ticket = {
       key,
       format: lookup.format,
+      delivery: lookup.delivery,
       labels: lookup.labels,
       allow: policy.allow,
       position: purges.position,
@@ -176,7 +177,8 @@ export class Lookups {
       policy: { ...lookup.policy, writes: false },
     };
     const match = this.matchOf(await this.store.find(keyOf(scope, first)), first, purges);
-    return match
+    // An entry without a wording, such as a tool call, answers only the very request that it was stored for.
+    return match?.entry.meta.wording
       ? { match }
       : this.searchScope(first, await assess(first, first.policy.allow, this.models, deadline), purges, deadline);
   }

@@ -11,7 +11,7 @@ import { type Models, Shed } from "./models/reading.ts";
 import type { Meta, Store } from "./stores/store.ts";
 import { type Place, placeOf, type Ticket, vectorOf } from "./ticket.ts";
 
-export type Outcome = "stored" | "too_large" | "tool_results" | "shed" | "purged" | "superseded" | Fault | Refusal;
+export type Outcome = "stored" | "too_large" | "tool_calls" | "tool_results" | "shed" | "purged" | "superseded" | Fault | Refusal;
 
 /** Within the filter's timeout for a store, and behind every lookup in the models' queue. */
 const ASSESS_WITHIN_MS = 4000;
@@ -40,7 +40,7 @@ export class Replies {
     try {
       const body = await decodeBody(bytes, head.contentEncoding, head.maxBytes);
       const { result, tokens } =
-        "fault" in body ? { result: body.fault, tokens: 0 } : FORMATS[ticket.format].read(body.text);
+        "fault" in body ? { result: body.fault, tokens: 0 } : FORMATS[ticket.format].read(body.text, ticket.delivery);
       outcome = typeof result === "string" ? result : await this.admit(head, ticket, result, tokens);
       return { outcome, tokens };
     } finally {
@@ -55,6 +55,7 @@ export class Replies {
   }
 
   private async admit(head: StoreHead, ticket: Ticket, finished: Finished, tokens: number): Promise<Outcome> {
+    if (finished.callsTools && !ticket.allow.includes("tool_calls")) return "tool_calls";
     if (finished.usedTools && !ticket.allow.includes("tool_results")) return "tool_results";
     if (!ticket.allow.includes("pii") && answerHoldsPii(finished.text)) return "pii";
     if (!ticket.unassessed) return this.write(head, ticket, ticket.place, finished, tokens);
@@ -77,11 +78,13 @@ export class Replies {
   private async write(
     head: StoreHead,
     ticket: Ticket,
-    place: Place | undefined,
-    { reply, text }: Finished,
+    placeOfQuestion: Place | undefined,
+    { reply, text, callsTools }: Finished,
     tokens: number,
   ): Promise<Outcome> {
     const { key, lookedUpAt, replaces } = ticket;
+    // A call's arguments may quote the question, and acting on another's words is not safe.
+    const place = callsTools ? undefined : placeOfQuestion;
     const meta: Meta = {
       id: randomUUID(),
       format: ticket.format,

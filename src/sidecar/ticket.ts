@@ -1,4 +1,5 @@
 import type { Lookup } from "./callouts/protocol.ts";
+import type { Delivery } from "./formats/format.ts";
 import type { FormatName } from "./formats/formats.ts";
 import type { Comparable, Question } from "./matching/assess.ts";
 import { indexOf } from "./matching/search.ts";
@@ -17,6 +18,7 @@ export interface Place {
 export interface Ticket {
   readonly key: string;
   readonly format: FormatName;
+  readonly delivery: Delivery;
   readonly labels: Labels;
   readonly allow: readonly string[];
   readonly position: Position;

@@ -1,11 +1,14 @@
 import { createServer, type IncomingMessage, type Server, STATUS_CODES } from "node:http";
 import { denial } from "../access.ts";
+import type { Delivery } from "../formats/format.ts";
+import { FORMATS } from "../formats/formats.ts";
 import { KEY_PATTERN } from "../keys.ts";
 import type { Entry, Store } from "../stores/store.ts";
 import { messageOf, UserError } from "../user-error.ts";
 import { purge, selectorOf } from "./purge.ts";
 
 export const CACHE_ROUTE = "/ai-semantic-cache";
+const PLAIN: Delivery = { streamed: false, wants: [], echoes: { question: null } };
 
 interface Reply {
   readonly status: number;
@@ -85,6 +88,6 @@ function describe({ key, meta, reply, ageMs, ttlMs }: Entry): object {
     vary: Object.fromEntries(vary),
     tokens: meta.tokens,
     question,
-    reply: JSON.parse(reply),
+    reply: JSON.parse(FORMATS[meta.format].render(reply, PLAIN)?.body.toString() ?? reply),
   };
 }

@@ -7,6 +7,13 @@ import { KEY_PATTERN } from "../keys.ts";
 const hash = z.string().regex(KEY_PATTERN);
 const duration = z.int().min(0);
 
+export const Labels = z.object({
+  model: z.string(),
+  namespaces: z.array(z.string()),
+  tags: z.array(z.string()),
+  vary: z.array(z.tuple([z.string(), z.string()])),
+});
+
 export const Lookup = z.object({
   format: z.enum(Object.keys(FORMATS) as FormatName[]),
   scope: hash,
@@ -18,13 +25,8 @@ export const Lookup = z.object({
   verbatim: z.boolean(),
   /** The user's last turns before the last message, latest first. */
   earlier: z.array(z.string()),
-  labels: z.object({
-    model: z.string(),
-    namespaces: z.array(z.string()),
-    tags: z.array(z.string()),
-    vary: z.array(z.tuple([z.string(), z.string()])),
-  }),
-  delivery: z.object({ streamed: z.boolean(), usage: z.boolean() }),
+  labels: Labels,
+  delivery: z.object({ streamed: z.boolean(), wants: z.array(z.string()), echoes: z.record(z.string(), z.unknown()) }),
   policy: z.object({
     mode: z.enum(["semantic", "exact"]),
     /** Whether this caller accepts a semantic hit. */

@@ -1,20 +1,28 @@
-/** How a caller wants its reply. */
+/** How a caller wants its reply. The filter's half of the format fills it in. */
 export interface Delivery {
   readonly streamed: boolean;
-  /** A streaming caller asked for the token counts. */
-  readonly usage: boolean;
+  /** The format's own words, such as "usage". */
+  readonly wants: readonly string[];
+  /** This caller's values of what the reply repeats from the request. */
+  readonly echoes: Readonly<Record<string, unknown>>;
 }
 
-/** Why a reply has no proof that it finished well. */
-export type Fault =
-  "upstream_error" | "malformed" | "unfinished" | "cut_off" | "refused" | "empty" | "tool_calls" | "unreplayable";
+/** Why a reply has no proof that it finished well, or could not be given back. */
+export type Fault = "upstream_error" | "malformed" | "unfinished" | "cut_off" | "refused" | "empty" | "unreplayable";
 
-export interface Finished {
-  /** What is stored. One form serves streamed and plain callers. */
-  readonly reply: string;
+/** What a reply that finished well holds. */
+export interface Said {
   /** Everything that the model said, for admission and the vetoes. */
   readonly text: string;
-  readonly usedTools: boolean;
+  /** It asks the caller to run a tool. */
+  readonly callsTools?: boolean;
+  /** It builds on a tool that the provider ran. */
+  readonly usedTools?: boolean;
+}
+
+export interface Finished extends Said {
+  /** What is stored, as JSON. */
+  readonly reply: string;
 }
 
 export interface ReadReply {
@@ -33,7 +41,8 @@ export interface Rendered {
 
 /** One provider's API, as far as the sidecar needs to know it. */
 export interface Format {
-  read(body: string): ReadReply;
+  /** `delivery` is that of the request which got this reply. */
+  read(body: string, delivery: Delivery): ReadReply;
   /** Undefined if this delivery needs something that the stored reply lacks. */
   render(reply: string, delivery: Delivery): Rendered | undefined;
 }

@@ -1,64 +1,88 @@
-import { isDeepStrictEqual } from "node:util";
-import { type Choice, type Chunk, type Completion, type Fields, isBlank, TEXT_FIELDS } from "./shapes.ts";
-
-/** Random filler that hides the length of each chunk. */
-const PADDING_FIELDS = ["obfuscation", "p"];
-/** Lists that a stream sends an item at a time. */
-const LIST_FIELDS = ["annotations", "reasoning_details", "tool_calls"];
-
-/** Gathers a stream's chunks into the completion that a plain caller would have got. */
-export class Fold {
-  /** False once a field has come in pieces that Idem does not know how to join. */
-  isLossless = true;
-  private readonly top: Fields = {};
-  private readonly choices = new Map<number, Choice>();
-
-  get completion(): Completion {
-    return {
-      ...this.top,
-      object: "chat.completion",
-      choices: [...this.choices.values()].sort((a, b) => a.index - b.index),
-    };
-  }
-
-  add({ choices, ...top }: Chunk): void {
-    keepLatest(this.top, top);
-    for (const { delta, logprobs, ...rest } of choices) {
-      const choice = this.choices.get(rest.index) ?? {
-        index: rest.index,
-        message: { role: "assistant" },
-        logprobs: null,
-      };
-      this.choices.set(rest.index, choice);
-      // Words after the finish reason make that reason no proof.
-      if (choice.finish_reason && !isBlank(delta?.content)) this.isLossless = false;
-      keepLatest(choice, rest);
-      this.append(choice.message, delta ?? {}, LIST_FIELDS);
-      if (logprobs) {
-        choice.logprobs ??= {};
-        this.append(choice.logprobs, logprobs, ["content", "refusal"]);
-      }
-    }
-  }
-
-  private append(whole: Fields, pieces: Fields, lists: string[]): void {
-    for (const [name, piece] of Object.entries(pieces)) {
-      const sofar = whole[name];
-      if (isBlank(piece)) whole[name] = sofar ?? piece;
-      else if (isBlank(sofar)) whole[name] = piece;
-      else if (TEXT_FIELDS.includes(name) && typeof sofar === "string" && typeof piece === "string")
-        whole[name] = sofar + piece;
-      else if (lists.includes(name) && Array.isArray(sofar) && Array.isArray(piece))
-        for (const item of piece) sofar.push(item);
-      else if (TEXT_FIELDS.includes(name) || !isDeepStrictEqual(sofar, piece)) this.isLossless = false;
-    }
-  }
-}
+import { type Fields, isBlank } from "../fields.ts";
+import type { Delivery } from "../format.ts";
+import type { Stream } from "../framing.ts";
+import type { Folded } from "../generation.ts";
+import { asLatest, asList, asText, type Join, Joiner } from "../joiner.ts";
+import { type Choice, Chunk, VOLUNTEERS_USAGE } from "./shapes.ts";
 
 /** Outside a delta, providers repeat a field or replace it. They never send it in pieces. */
-function keepLatest(whole: Fields, update: Fields): void {
-  for (const [name, value] of Object.entries(update)) {
-    const isEmpty = isBlank(value) || isDeepStrictEqual(value, {});
-    if (!PADDING_FIELDS.includes(name) && (!isEmpty || !(name in whole))) whole[name] = value;
+const LATEST = [{}, asLatest] as const;
+
+export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
+  const joiner = new Joiner();
+  const joins = joinsOfDelta(joiner);
+  const top: Fields = {};
+  const choices = new Map<number, Choice>();
+  let wentOn = false;
+  for (const piece of pieces) {
+    // The last two are random filler that hides the length of each chunk.
+    const { choices: updates, obfuscation: _filler, p: _mistralFiller, ...shared } = Chunk.parse(piece);
+    // Neither choices nor usage: a service's own object, which only a stream has a place for.
+    if (!("choices" in piece || shared.usage)) joiner.isLossless = false;
+    joiner.append(top, shared, ...LATEST);
+    if (shared.usage && updates.length > 0 && !delivery.wants.includes("usage")) top[VOLUNTEERS_USAGE] = true;
+    // Perplexity repeats the message so far beside each delta.
+    for (const { delta, logprobs, message: _sofar, ...rest } of updates) {
+      const choice = choices.get(rest.index) ?? { index: rest.index, message: { role: "assistant" }, logprobs: null };
+      choices.set(rest.index, choice);
+      // Words after the finish reason make that reason no proof.
+      wentOn ||= Boolean(choice.finish_reason) && !(isBlank(delta?.content) && isBlank(delta?.tool_calls));
+      joiner.append(choice, rest, ...LATEST);
+      joiner.append(choice.message, delta ?? {}, joins);
+      if (logprobs) choice.logprobs = joiner.append(choice.logprobs ?? {}, logprobs, { content: asList, refusal: asList });
+    }
   }
+  for (const { message } of choices.values()) {
+    if (!Array.isArray(message.tool_calls)) continue;
+    for (const call of message.tool_calls as Fields[]) delete call.index;
+    message.content ||= null;
+  }
+  const usage = top.usage ?? (top.x_groq as Fields | undefined)?.usage;
+  return {
+    whole: { ...top, object: "chat.completion", choices: [...choices.values()].sort((a, b) => a.index - b.index), usage },
+    // Perplexity names its last chunk so, and sends no other marker.
+    isComplete: !wentOn && (isDone || top.object === "chat.completion.done"),
+    isLossless: joiner.isLossless,
+  };
+}
+
+function joinsOfDelta(joiner: Joiner): Record<string, Join> {
+  const call = joiner.nested({ arguments: asText, input: asText });
+  const parts: Join = (sofar, piece) => asText(sofar, piece) ?? gather(joiner, { text: asText, thinking: parts, closed: asLatest }, continuesPart)(asParts(sofar), asParts(piece));
+  return {
+    reasoning_content: asText,
+    reasoning: asText,
+    refusal: asText,
+    content: parts,
+    annotations: asList,
+    function_call: call,
+    tool_calls: gather(joiner, { function: call, custom: call }, (calls, piece) => calls.findLast(({ index, id }) => index === piece.index && (isBlank(piece.id) || id === piece.id))),
+    reasoning_details: gather(joiner, { text: asText, summary: asText }, (details, piece) => {
+      const last = details.at(-1);
+      return last?.type === piece.type && last?.index === piece.index && isBlank(last?.data) && isBlank(last?.signature) ? last : undefined;
+    }),
+  };
+}
+
+/** Joins a list whose items come in pieces too. `itemOf` finds the item that a piece continues. */
+function gather(joiner: Joiner, joins: Record<string, Join>, itemOf: (items: Fields[], piece: Fields) => Fields | undefined): Join {
+  return (items, pieces) => {
+    if (!Array.isArray(items) || !Array.isArray(pieces)) return undefined;
+    for (const piece of pieces) {
+      if (typeof piece !== "object" || piece === null) return undefined;
+      const item = itemOf(items, piece);
+      if (item) joiner.append(item, piece, joins);
+      else items.push(structuredClone(piece));
+    }
+    return items;
+  };
+}
+
+/** Mistral sends thinking as a list of parts, and the answer as text. */
+function asParts(content: unknown): unknown {
+  return typeof content === "string" ? [{ type: "text", text: content }] : content;
+}
+
+function continuesPart(parts: Fields[], { type }: Fields): Fields | undefined {
+  return (type === "text" || type === "thinking") && parts.at(-1)?.type === type ? parts.at(-1) : undefined;
 }

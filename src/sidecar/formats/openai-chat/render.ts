@@ -1,54 +1,57 @@
+import { type Fields, isBlank } from "../fields.ts";
 import type { Delivery, Rendered } from "../format.ts";
-import { type Choice, type Completion, type Fields, isBlank, TEXT_FIELDS } from "./shapes.ts";
+import { freshId, renderEvents, renderJson } from "../framing.ts";
+import { type Choice, type Completion, TEXT_FIELDS, VOLUNTEERS_USAGE } from "./shapes.ts";
 
-const ID_LENGTH = 29;
 /** A stream recorded without usage has none to give, and plain callers read the field unchecked. */
 const NOTHING_SPENT = { prompt_tokens: 0, completion_tokens: 0, total_tokens: 0 };
 
-export function renderChat(reply: string, delivery: Delivery): Rendered | undefined {
-  const { id, choices, usage, ...rest }: Completion = JSON.parse(reply);
-  const top = { ...rest, created: Math.floor(Date.now() / 1000) };
-  const idPrefix = /^[a-z]{1,16}[-_](?=.)/.exec(String(id))?.[0] ?? "";
-  if (!delivery.streamed) return join([{ ...top, choices, usage: usage ?? NOTHING_SPENT }], idPrefix, false);
-  if (delivery.usage && !usage) return undefined;
-  const shared = { ...top, object: "chat.completion.chunk", ...(delivery.usage && { usage: null }) };
-  const chunks: Fields[] = choices.flatMap(piecesOf).map((choice) => ({ ...shared, choices: [choice] }));
-  // Unasked, a chunk without choices breaks clients that read the first one.
-  if (delivery.usage) chunks.push({ ...shared, choices: [], usage });
-  return join(chunks, idPrefix, true);
+export function renderPlain({ [VOLUNTEERS_USAGE]: _mark, ...completion }: Completion): Rendered {
+  return renderJson(renewed({ ...completion, usage: completion.usage ?? NOTHING_SPENT }, completion.id));
 }
 
-/** The role, each text in the order that it was written, then the finish reason. */
-function piecesOf({ index, message, logprobs, ...ending }: Choice): Fields[] {
-  const piece = (delta: Fields): Fields => ({ index, delta, logprobs: null, finish_reason: null });
+export function unfold({ id, created, model, system_fingerprint, service_tier, choices, usage, [VOLUNTEERS_USAGE]: volunteers, ...rest }: Completion): Fields[] {
+  const shared = { id, created, model, system_fingerprint, service_tier, object: "chat.completion.chunk" };
+  const chunks: Fields[] = choices.flatMap(piecesOf).map((choice) => ({ ...shared, choices: [choice] }));
+  // Once, because some clients add up what they find on each chunk.
+  Object.assign(chunks.at(-1) ?? {}, rest, { object: shared.object }, volunteers ? { usage } : {});
+  return usage && !volunteers ? [...chunks, { ...shared, choices: [], usage }] : chunks;
+}
+
+export function renderStream(chunks: Fields[], { wants }: Delivery): Rendered | undefined {
+  const wantsUsage = wants.includes("usage");
+  if (wantsUsage && !chunks.some(({ usage }) => usage)) return undefined;
+  const id = chunks.find((chunk) => chunk.id)?.id;
+  // Unasked, a chunk without choices breaks clients that read the first one.
+  const sent = chunks.filter(({ choices, usage }) => wantsUsage || !usage || !isBlank(choices));
+  return renderEvents(
+    sent.map((chunk) => ("choices" in chunk ? renewed(wantsUsage ? { usage: null, ...chunk } : chunk, id) : chunk)),
+    { endsInDone: true },
+  );
+}
+
+function renewed(object: Fields, id: unknown): Fields {
+  const groq = object.x_groq as Fields | undefined;
+  return { ...object, id: freshId(id), created: Math.floor(Date.now() / 1000), ...(groq?.id ? { x_groq: { ...groq, id: freshId(groq.id) } } : {}) };
+}
+
+/** The role, each text in the order that it was written, the tool calls, then the finish reason. */
+function piecesOf({ index, message: { tool_calls: calls, ...message }, logprobs, ...ending }: Choice): Fields[] {
   const texts = TEXT_FIELDS.filter((field) => !isBlank(message[field]));
   const opening = Object.fromEntries(Object.entries(message).filter(([field]) => !texts.includes(field)));
-  return [
-    piece({ ...opening, content: "" }),
-    ...texts.map((field) => ({
-      ...piece({ [field]: message[field] }),
-      ...(field === "content" && logprobs && { logprobs }),
-    })),
-    { ...piece({}), ...ending },
+  const deltas: Fields[] = [
+    { ...opening, content: isBlank(message.content) ? null : "" },
+    ...texts.flatMap((field) => [message[field]].flat().map((part) => ({ [field]: streamed(part) }))),
+    ...(Array.isArray(calls) ? calls.map((call, i) => ({ tool_calls: [{ ...call, index: i }] })) : []),
   ];
+  const pieces: Fields[] = deltas.map((delta) => ({ index, delta, logprobs: null, finish_reason: null }));
+  Object.assign(pieces.at(-1) ?? {}, { logprobs: logprobs ?? null });
+  return [...pieces, { index, delta: {}, logprobs: null, finish_reason: null, ...ending }];
 }
 
-/** Each object starts with its id, so the offsets need no search through text that a user wrote. */
-function join(objects: Fields[], idPrefix: string, streamed: boolean): Rendered {
-  const beforeId = `${streamed ? "data: " : ""}{"id":"${idPrefix}`;
-  const idOffsets: number[] = [];
-  let size = 0;
-  const texts = objects.map((object) => {
-    const text = `${beforeId}${"0".repeat(ID_LENGTH)}",${JSON.stringify(object).slice(1)}${streamed ? "\n\n" : ""}`;
-    idOffsets.push(size + beforeId.length);
-    size += Buffer.byteLength(text);
-    return text;
-  });
-  if (streamed) texts.push("data: [DONE]\n\n");
-  return {
-    body: Buffer.from(texts.join("")),
-    contentType: streamed ? "text/event-stream; charset=utf-8" : "application/json",
-    idOffsets,
-    idLength: ID_LENGTH,
-  };
+/** Of a list of parts, a stream sends plain text as text and the others as lists. */
+function streamed(part: unknown): unknown {
+  if (typeof part === "string") return part;
+  const { type, text, ...rest } = (part ?? {}) as Fields;
+  return type === "text" && Object.keys(rest).length === 0 ? text : [part];
 }

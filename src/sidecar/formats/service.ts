@@ -1,0 +1,53 @@
+import { type Fields, hasWords, holdsError, isBlank, parseJson } from "./fields.ts";
+import type { Delivery, Fault, Format, ReadReply, Rendered } from "./format.ts";
+import { rendered } from "./framing.ts";
+
+/** A string with the colon that makes it a key, or a bracket. */
+const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]/g;
+const FAILED = /^(?:error|fail(?:ed|ure)?)$/i;
+const UNFINISHED = /^(?:pending|queued|accepted|running|processing|in[_ -]?progress|partial|incomplete|timeout)$/i;
+
+/**
+ * A service's own JSON. It is stored as its text, so that no number is rounded, cut wherever a
+ * top-level field repeats the question: each caller gets its own wording there.
+ */
+export const service: Format = {
+  read(body: string, { echoes }: Delivery): ReadReply {
+    const json = parseJson(body);
+    const fault = faultOf(json);
+    if (fault) return { result: fault, tokens: 0 };
+    const between: string[] = [];
+    const said: string[] = [];
+    let [from, depth] = [0, 0];
+    for (const { 0: token, 1: literal, 2: colon, index } of body.matchAll(TOKEN)) {
+      if (literal === undefined) depth += "[{".includes(token) ? 1 : -1;
+      else if (colon !== undefined) continue;
+      else if (depth > 1 || JSON.parse(literal) !== echoes.question) said.push(JSON.parse(literal));
+      else {
+        between.push(body.slice(from, index));
+        from = index + literal.length;
+      }
+    }
+    const tokens = Number(((json as Fields).usage as Fields | undefined)?.total_tokens) || 0;
+    const isEmpty = !hasWords(said) && !/\d|true/.test(body.replace(TOKEN, ""));
+    const reply = JSON.stringify({ between: [...between, body.slice(from)] });
+    return { result: isEmpty ? "empty" : { reply, text: said.join("\n") }, tokens };
+  },
+
+  render(reply: string, { echoes }: Delivery): Rendered {
+    const { between }: { between: string[] } = JSON.parse(reply);
+    return rendered(between.join(JSON.stringify(echoes.question)), "application/json");
+  },
+};
+
+/** Idem does not know this service's shape. Its proof is a whole JSON document that shows no usual sign of failure. */
+function faultOf(json: unknown): Fault | undefined {
+  if (json === undefined) return "malformed";
+  if (json === null) return "empty";
+  const { errors, status, success, ok, finish_reason: reason, answer } = json as Fields;
+  if (holdsError(json) || !isBlank(errors) || success === false || ok === false || FAILED.test(String(status))) return "upstream_error";
+  if (typeof status === "number" && status >= 400) return "upstream_error";
+  if (UNFINISHED.test(String(status))) return "unfinished";
+  if (reason === "length") return "cut_off";
+  return answer === null || answer === "" ? "empty" : undefined;
+}
