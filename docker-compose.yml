@@ -38,7 +38,7 @@ services:
 
   sidecar:
     <<: *idem
-    command: [sidecar, --config, /etc/idem/idem.yaml]
+    command: [sidecar, --config, /etc/idem/idem.yaml, "--upstream=${UPSTREAM:-}"]
     network_mode: service:envoy
     volumes: ["models:/cache", "./envoy/idem.yaml:/etc/idem/idem.yaml:ro"]
     restart: unless-stopped

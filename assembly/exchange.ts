@@ -2,6 +2,7 @@ import { Bytes } from "./bytes/bytes";
 import { headerOrEmpty, headerText } from "./bytes/pairs";
 import { Digest } from "./bytes/siphash";
 import { Capture } from "./capture";
+import { EMBEDDINGS_HEADER, isEmbeddingsPath, orderEmbeddings } from "./embeddings";
 import { formatFor } from "./formats/formats";
 import { count } from "./host/counters";
 import { Action, HeaderMap, readHeaders, reply, resumeRequest } from "./host/http";
@@ -30,6 +31,8 @@ enum Phase {
   Capturing,
   /** The filter has replied. That reply passes through the response callbacks too. */
   Replied,
+  /** Instead of all the above: an embeddings request is on its way to the sidecar. */
+  Routed,
   /** Nothing is left to do but to stay out of the way. */
   Passing,
 }
@@ -57,10 +60,15 @@ export class Exchange {
     const root = this.root;
     const config = root.config;
     const headers = readHeaders(HeaderMap.Request);
-    const format =
-      headerOrEmpty(headers, ":method") === "POST"
-        ? formatFor(headerOrEmpty(headers, ":path"), config)
-        : null;
+    if (headerOrEmpty(headers, ":method") !== "POST") return this.bypass(Reason.UNSUPPORTED_PATH);
+    const target = headerOrEmpty(headers, ":path");
+    if (isEmbeddingsPath(target)) {
+      const objection = orderEmbeddings(config, headers, root.sidecar.token);
+      if (objection !== "") return this.bypass(objection);
+      this.phase = Phase.Routed;
+      return Action.Continue;
+    }
+    const format = formatFor(target, config);
     if (format === null) return this.bypass(Reason.UNSUPPORTED_PATH);
     if (isLast) return this.bypass(Reason.MALFORMED);
     const length = headerText(headers, "content-length");
@@ -71,7 +79,7 @@ export class Exchange {
     if (!root.sidecar.isUp && !config.stopOnFailure) return this.bypass(Reason.UNAVAILABLE);
 
     this.phase = Phase.Reading;
-    this.request = new Request(format, headers, envelope, new Policy(config, headers));
+    this.request = new Request(format, headers, envelope, new Policy(config, headers, config.lifeMs));
     this.body = new HeldBody(declaredSize, headerText(headers, "trailer") !== null);
     const hold = new HeaderHold(root, headers);
     this.headerHold = hold;
@@ -139,6 +147,7 @@ export class Exchange {
       this.bypass(Reason.UPSTREAM_FIRST);
     }
     const headers = readHeaders(HeaderMap.Response);
+    if (this.phase === Phase.Routed) this.report.embedded(headerOrEmpty(headers, EMBEDDINGS_HEADER));
     this.report.writeHeaders(headers);
     if (this.phase !== Phase.Forwarded) return;
     const capture = new Capture(this.root.config, this.root.budget);

@@ -35,6 +35,9 @@ export const SIDECAR_MISSES: string[] = [
   "unreplayable",
   "shed",
 ];
+/** What the sidecar says of an embeddings request that was no hit. */
+export const EMBEDDING_MISSES: string[] = [Reason.NO_MATCH, Reason.NO_CACHE, "partial", "unreplayable"];
+export const EMBEDDING_BYPASSES: string[] = [Reason.MALFORMED, Reason.TOO_LARGE, Reason.OVERLOADED, Reason.UNAVAILABLE];
 /** What became of a reply that the sidecar was handed. */
 export const SIDECAR_STORE_OUTCOMES: string[] = [
   "stored",

@@ -1,8 +1,9 @@
 import { Pair } from "./bytes/pairs";
+import { EMBEDDINGS_HEADER } from "./embeddings";
 import { count } from "./host/counters";
-import { removeResponseHeader, setResponseHeader } from "./host/http";
+import { HeaderMap, removeHeader, setHeader } from "./host/http";
 import { Property } from "./host/properties";
-import { Reason, SIDECAR_BYPASSES } from "./reasons";
+import { EMBEDDING_BYPASSES, EMBEDDING_MISSES, Reason, SIDECAR_BYPASSES } from "./reasons";
 import { Answer, Hit } from "./sidecar/answer";
 
 const STATUS: Property = new Property(["idem.status"]);
@@ -24,6 +25,7 @@ const UPSTREAM_HEADERS_TO_DROP: string[] = [
   "x-cache-ttl",
   "x-cache-match",
   "x-cache-similarity",
+  EMBEDDINGS_HEADER,
 ];
 
 /** What became of one request, for its reply's headers, the access log and the counters. */
@@ -35,6 +37,7 @@ export class Report {
   /** The sidecar's first answer, or the one that was a hit. */
   answer: Answer | null = null;
   fetchMs: f64 = NaN;
+  private tokensSaved: i64 = 0;
 
   bypass(reason: string): void {
     this.status = "Bypass";
@@ -50,6 +53,7 @@ export class Report {
   served(hit: Hit, now: f64): string[] {
     this.status = "Hit";
     this.hit = hit;
+    this.tokensSaved = hit.tokens;
     const ttl = <i64>ceil(hit.ttlMsAt(now) / 1000);
     const age = <i64>(hit.ageMsAt(now) / 1000);
     return [
@@ -58,7 +62,7 @@ export class Report {
       "x-cache-status",
       "Hit",
       "x-cache-match",
-      matchOf(hit),
+      hit.isExact ? "exact" : "semantic",
       "x-cache-similarity",
       decimal(hit.similarity),
       "x-cache-key",
@@ -70,14 +74,26 @@ export class Report {
     ];
   }
 
-  /** Marks a reply that is not a hit. */
+  /** `account` is the sidecar's: its outcome, the tokens saved and those spent. Envoy's retry leaves none. */
+  embedded(account: string): void {
+    const parts = `${account},,`.split(",");
+    if (parts[0] === "hit") this.status = "Hit";
+    else if (EMBEDDING_MISSES.includes(parts[0])) this.miss(parts[0]);
+    else this.bypass(EMBEDDING_BYPASSES.includes(parts[0]) ? parts[0] : Reason.UNAVAILABLE);
+    this.tokensSaved = <i64>parseInt(parts[1], 10);
+    count("tokens_spent", <i64>parseInt(parts[2], 10));
+  }
+
+  /** Marks a reply that the filter did not write. */
   writeHeaders(upstreamHeaders: Pair[]): void {
     for (let i = 0; i < upstreamHeaders.length; i++) {
-      if (upstreamHeaders[i].name.isOneOf(UPSTREAM_HEADERS_TO_DROP)) removeResponseHeader(upstreamHeaders[i].name);
+      if (upstreamHeaders[i].name.isOneOf(UPSTREAM_HEADERS_TO_DROP))
+        removeHeader(HeaderMap.Response, upstreamHeaders[i].name);
     }
-    setResponseHeader("x-cache-status", this.status);
-    setResponseHeader("x-cache-reason", this.reason);
-    if (this.key !== "") setResponseHeader("x-cache-key", this.key);
+    setHeader(HeaderMap.Response, "x-cache-status", this.status);
+    if (this.status === "Hit") setHeader(HeaderMap.Response, "x-cache-match", "exact");
+    else setHeader(HeaderMap.Response, "x-cache-reason", this.reason);
+    if (this.key !== "") setHeader(HeaderMap.Response, "x-cache-key", this.key);
   }
 
   /** Sets the filter state and counts the request. Once, when the stream has ended. */
@@ -88,12 +104,13 @@ export class Report {
     writeNumber(FETCH_LATENCY, this.fetchMs);
     const hit = this.hit;
     const answer = this.answer;
-    if (hit !== null) {
-      MATCH.write(matchOf(hit));
-      TOKENS_SAVED.write(hit.tokens.toString());
-      writeScores(hit.similarity, hit.confidence);
-      count(hit.isExact ? "requests.hit.exact" : "requests.hit.semantic");
-      count("tokens_saved", hit.tokens);
+    if (this.status === "Hit" || this.tokensSaved > 0) TOKENS_SAVED.write(this.tokensSaved.toString());
+    count("tokens_saved", this.tokensSaved);
+    if (this.status === "Hit") {
+      const isExact = hit === null || hit.isExact;
+      MATCH.write(isExact ? "exact" : "semantic");
+      if (hit !== null) writeScores(hit.similarity, hit.confidence);
+      count(isExact ? "requests.hit.exact" : "requests.hit.semantic");
     } else {
       REASON.write(this.reason);
       if (answer !== null) writeScores(answer.similarity, answer.confidence);
@@ -111,10 +128,6 @@ export class Report {
     const answer = this.answer;
     return hit !== null ? hit.key : answer !== null ? answer.key : "";
   }
-}
-
-function matchOf(hit: Hit): string {
-  return hit.isExact ? "exact" : "semantic";
 }
 
 function writeScores(similarity: f64, confidence: f64): void {

@@ -30,6 +30,27 @@ static_resources:
                     - name: llm
                       domains: ["*"]
                       routes:
+                        # The sidecar answers what it has of a batch, and fetches the rest.
+                        - name: embeddings
+                          match:
+                            safe_regex: { regex: ".*/(embeddings|api/embed)" }
+                            runtime_fraction: { default_value: { numerator: $EMBEDDINGS_PERCENT } }
+                            headers:
+                              - { name: ":method", string_match: { exact: POST } }
+                              - name: content-length
+                                range_match: { start: $EMBEDDINGS_TOO_LARGE, end: "9223372036854775807" }
+                                invert_match: true
+                                treat_missing_header_as_empty: true
+                          # A retry needs the whole request.
+                          request_body_buffer_limit: $EMBEDDINGS_BUFFER
+                          route:
+                            cluster: $EMBEDDINGS_CLUSTER
+                            host_rewrite_literal: $UPSTREAM_AUTHORITY
+                            timeout: 0s
+                            retry_policy:
+                              retry_on: reset,connect-failure,retriable-status-codes
+                              retriable_status_codes: [421]
+                              num_retries: 1
                         - name: llm
                           match: { prefix: / }
                           route:
@@ -111,16 +132,49 @@ static_resources:
         endpoints:
           - lb_endpoints:
               - endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: $SIDECAR_PORT } } }
-    - name: $UPSTREAM_CLUSTER
+    - &upstream
+      name: $UPSTREAM_CLUSTER
       type: LOGICAL_DNS
       dns_lookup_family: ALL
       connect_timeout: 10s
       transport_socket: $UPSTREAM_TLS
       # Each stream holds a connection for as long as it generates, and the default stops at 1,024.
-      circuit_breakers:
-        thresholds: [{ max_connections: 65536, max_pending_requests: 65536, max_requests: 65536 }]
+      circuit_breakers: &breakers
+        thresholds: [{ max_connections: 65536, max_pending_requests: 65536, max_requests: 65536, max_retries: 65536 }]
       load_assignment:
         cluster_name: $UPSTREAM_CLUSTER
         endpoints:
           - lb_endpoints:
               - endpoint: { address: { socket_address: { address: $UPSTREAM_HOST, port_value: $UPSTREAM_PORT } } }
+
+    # The first try goes to the sidecar, unless it is unhealthy. The retry goes straight upstream.
+    - name: $EMBEDDINGS_CLUSTER
+      lb_policy: CLUSTER_PROVIDED
+      circuit_breakers: *breakers
+      cluster_type:
+        name: envoy.clusters.composite
+        typed_config:
+          "@type": type.googleapis.com/envoy.extensions.clusters.composite.v3.ClusterConfig
+          clusters: [{ name: $EMBEDDINGS_SIDECAR_CLUSTER }, { name: $EMBEDDINGS_UPSTREAM_CLUSTER }]
+    - name: $EMBEDDINGS_SIDECAR_CLUSTER
+      connect_timeout: 1s
+      circuit_breakers: *breakers
+      # A frozen sidecar fails its check, which resets the requests that it holds, and so retries them.
+      close_connections_on_host_health_failure: true
+      common_lb_config: { healthy_panic_threshold: { value: 0 } }
+      health_checks:
+        - http_health_check: { path: /alive }
+          timeout: 0.6s
+          interval: 0.4s
+          no_traffic_interval: 0.4s
+          unhealthy_threshold: 1
+          healthy_threshold: 1
+      load_assignment:
+        cluster_name: $EMBEDDINGS_SIDECAR_CLUSTER
+        endpoints:
+          - lb_endpoints:
+              - endpoint:
+                  address: { socket_address: { address: 127.0.0.1, port_value: $EMBEDDINGS_PORT } }
+                  health_check_config: { port_value: $SIDECAR_PORT }
+    - <<: *upstream
+      name: $EMBEDDINGS_UPSTREAM_CLUSTER

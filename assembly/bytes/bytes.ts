@@ -59,6 +59,14 @@ export class Bytes {
     return memory.compare(this.start, other.start, this.length);
   }
 
+  toHex(): string {
+    const digits = new Uint8Array(this.length * 2);
+    for (let i = 0; i < digits.length; i++) {
+      digits[i] = <u8>"0123456789abcdef".charCodeAt((this.at(i >> 1) >> (i & 1 ? 0 : 4)) & 15);
+    }
+    return String.UTF8.decode(digits.buffer);
+  }
+
   toString(): string {
     return String.UTF8.decodeUnsafe(this.start, this.length);
   }

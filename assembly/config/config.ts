@@ -1,5 +1,6 @@
 import { Service } from "../formats/service";
 import { Property } from "../host/properties";
+import { quoted, quotedList } from "../json/quote";
 
 /** One part of the caller's identity that `vary_by` names. */
 export class Varied {
@@ -7,6 +8,16 @@ export class Varied {
     readonly name: string,
     readonly property: Property,
   ) {}
+}
+
+/** The `embedding_cache` block. */
+export class EmbeddingCache {
+  enabled: bool = true;
+  /** From an embedding's last use. */
+  ttlMs: f64 = 2_592_000_000;
+  modelVersion: string = "";
+  normalizesWhitespace: bool = false;
+  maxRequestBytes: i32 = 32 << 20;
 }
 
 /** A root context's settings, with their defaults. `docs/configuration.md` explains each. */
@@ -38,10 +49,16 @@ export class Config {
   maxRequestBytes: i32 = 1 << 20;
   maxResponseBytes: i32 = 4 << 20;
   sidecarCluster: string = "idem";
+  readonly embeddingCache: EmbeddingCache = new EmbeddingCache();
 
   /** No answer older than this is served. */
   get lifeMs(): f64 {
     return max(this.cacheTtlMs, this.renewUpToMs);
+  }
+
+  /** Part of every scope: an entry written under looser settings must not be served once they are tightened. */
+  get scopeSettings(): string {
+    return `${quoted(this.namespace)}${quotedList(this.ignoreHeaders)}${quotedList(this.ignoreFields)}`;
   }
 
   /** The ignored headers that carry a credential. */

@@ -5,7 +5,7 @@ import { Property } from "../host/properties";
 import { quoted, quotedList } from "../json/quote";
 import { scan } from "../json/scanner";
 import { Kind, Value } from "../json/value";
-import { Config, Varied } from "./config";
+import { Config, EmbeddingCache, Varied } from "./config";
 import { FieldReader } from "./field-reader";
 
 const TEN_YEARS: i32 = 315_360_000;
@@ -68,6 +68,7 @@ const KEYS: string[] = [
   "max_request_bytes",
   "max_response_bytes",
   "sidecar_cluster",
+  "embedding_cache",
 ];
 
 function readSetting(field: FieldReader, config: Config): void {
@@ -99,6 +100,7 @@ function readSetting(field: FieldReader, config: Config): void {
   else if (key === "max_response_bytes") config.maxResponseBytes = field.integer(1, MAX_BODY_BYTES);
   else if (key === "sidecar_cluster") config.sidecarCluster = readCluster(field);
   else if (key === "question_fields") readQuestionFields(field, config);
+  else if (key === "embedding_cache") readEmbeddingCache(field, config.embeddingCache);
   else if (key === "embeddings") refuseSidecarKey(field, key);
   else field.fail(`unknown key ${quoted(key)}; the keys are ${KEYS.join(", ")}`);
 }
@@ -119,6 +121,23 @@ function readVectordb(field: FieldReader, config: Config): void {
     // Rounded, so that a distance of 0.7 is a similarity of 0.3 and not a hair more.
     else if (key.next.kind !== Kind.Null)
       config.threshold = nearest((1 - field.number(0, 0.7, TWO_SCALES)) * 1e9) / 1e9;
+  }
+}
+
+function readEmbeddingCache(field: FieldReader, settings: EmbeddingCache): void {
+  const block = field.value;
+  const names = ["enabled", "ttl", "model_version", "normalize_whitespace", "max_request_bytes", "redis"];
+  if (block.kind !== Kind.Object) field.refuse(`an object with the keys ${names.join(", ")}`);
+  for (let key = block.first; block.kind === Kind.Object && block.holds(key); key = key.next.next) {
+    field.at(`embedding_cache.${key.text.toString()}`, key.next);
+    if (!key.text.isOneOf(names)) field.fail(`unknown key ${quoted(field.key)}; the keys are ${names.join(", ")}`);
+    else if (!key.next.isSet) continue;
+    else if (key.is("enabled")) settings.enabled = field.boolean();
+    else if (key.is("ttl")) settings.ttlMs = <f64>field.integer(1, TEN_YEARS) * 1000;
+    else if (key.is("model_version")) settings.modelVersion = field.text();
+    else if (key.is("normalize_whitespace")) settings.normalizesWhitespace = field.boolean();
+    else if (key.is("max_request_bytes")) settings.maxRequestBytes = field.integer(1, 128 << 20);
+    else refuseSidecarKey(field, field.key);
   }
 }
 
@@ -163,7 +182,8 @@ function readQuestionFields(field: FieldReader, config: Config): void {
   for (let key = block.first; block.holds(key); key = key.next.next) {
     const path = key.text.toString();
     const pointer = field.at(`question_fields.${path}`, key.next).text();
-    if (!path.startsWith("/") || path.includes("?")) field.fail(`${quoted(field.key)} must name a path such as "/ask", without a query`);
+    if (!path.startsWith("/") || path.includes("?"))
+      field.fail(`${quoted(field.key)} must name a path such as "/ask", without a query`);
     if (!pointer.startsWith("/")) field.refuse('a JSON pointer, such as "/query" or "/input/question"');
     config.services.push(new Service(path, pointer));
   }

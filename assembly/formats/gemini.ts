@@ -68,8 +68,8 @@ function readTool(tool: Value, conversation: Conversation): void {
 
 function readContent(content: Value, role: Role, conversation: Conversation): void {
   const parts = itemsOf(content.get("parts"));
-  const holdsResult = parts.some((part: usize): bool =>
-    either(changetype<Value>(part), "functionResponse", "function_response").isSet,
+  const holdsResult = parts.some(
+    (part: usize): bool => either(changetype<Value>(part), "functionResponse", "function_response").isSet,
   );
   const message = conversation.add(content, holdsResult ? Role.Tool : role);
   for (let i = 0; i < parts.length; i++) {

@@ -35,20 +35,14 @@ export function readHeaders(map: HeaderMap): Pair[] {
   return pairs === null ? [] : pairs;
 }
 
-export function setResponseHeader(name: string, value: string): void {
+export function setHeader(map: HeaderMap, name: string, value: string): void {
   const nameBytes = Bytes.of(name);
   const valueBytes = Bytes.of(value);
-  proxy_replace_header_map_value(
-    HeaderMap.Response,
-    nameBytes.start,
-    nameBytes.length,
-    valueBytes.start,
-    valueBytes.length,
-  );
+  proxy_replace_header_map_value(map, nameBytes.start, nameBytes.length, valueBytes.start, valueBytes.length);
 }
 
-export function removeResponseHeader(name: Bytes): void {
-  proxy_remove_header_map_value(HeaderMap.Response, name.start, name.length);
+export function removeHeader(map: HeaderMap, name: Bytes): void {
+  proxy_remove_header_map_value(map, name.start, name.length);
 }
 
 export function emptyRequestChunk(size: i32): void {

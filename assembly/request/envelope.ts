@@ -7,7 +7,7 @@ import { Property } from "../host/properties";
 import { isHarmless } from "./harmless";
 
 const ROUTE: Property = new Property(["xds", "route_name"]);
-const CLUSTER: Property = new Property(["xds", "cluster_name"]);
+export const CLUSTER: Property = new Property(["xds", "cluster_name"]);
 /** Every filter's dynamic metadata: a route can turn any of it into a header after Idem has run. */
 const METADATA: Property = new Property(["metadata", "filter_metadata"]);
 const CLIENT_CERTIFICATE: Property = new Property(["connection", "sha256_peer_certificate_digest"]);

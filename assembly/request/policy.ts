@@ -13,13 +13,14 @@ export class Policy {
   /** The greatest age that this request's own entry may reach. Zero means that nothing is written. */
   entryLifeMs: f64;
 
-  constructor(config: Config, headers: Pair[]) {
+  /** `lifeMs` is the greatest age that the configuration allows. */
+  constructor(config: Config, headers: Pair[], lifeMs: f64) {
     const control = new CacheControl(headerOrEmpty(headers, "cache-control"), config.cacheControl);
     const ttl = headerText(headers, "x-cache-ttl");
     this.semantic = config.semantic && !headerOrEmpty(headers, "x-cache-match").toLowerCase().includes("exact");
     this.refresh = control.noCache;
-    this.maxAgeMs = min(config.lifeMs, control.maxAgeMs);
-    this.entryLifeMs = control.noStore ? 0 : min(config.lifeMs, ttl === null ? Infinity : secondsToMs(ttl));
+    this.maxAgeMs = min(lifeMs, control.maxAgeMs);
+    this.entryLifeMs = control.noStore ? 0 : min(lifeMs, ttl === null ? Infinity : secondsToMs(ttl));
   }
 
   /** The last check, whatever tier the hit came from. Returns "" or why it may not be served. */

@@ -1,10 +1,9 @@
 import { blake2b } from "../bytes/blake2b";
 import { Bytes } from "../bytes/bytes";
-import { Writer } from "../bytes/writer";
 import { Config } from "../config/config";
 import { Format, Message, Role } from "../formats/format";
 import { Canonical } from "../json/canonical";
-import { quoted, quotedList } from "../json/quote";
+import { quotedList } from "../json/quote";
 import { Kind, Value } from "../json/value";
 
 const SCOPE_BYTES: i32 = 32;
@@ -42,18 +41,11 @@ export class Scope {
 
   private hash(): string {
     canonical.reset();
-    canonical.out.field(Bytes.of(this.settings())).field(this.envelope);
+    const config = this.config;
+    const settings = `${this.format.name}${config.scopeSettings}${quotedList(config.allow)}${config.ignoreSystemPrompts}`;
+    canonical.out.field(Bytes.of(settings)).field(this.envelope);
     canonical.write(this.body, this.format.deliveryFields.concat(this.config.ignoreFields));
     if (canonical.sawDuplicateKey) return "";
-    const digest = blake2b(canonical.out.view());
-    const hex = new Writer(SCOPE_BYTES * 2);
-    for (let i = 0; i < SCOPE_BYTES; i++) hex.hex(digest.at(i), 2);
-    return hex.view().toString();
-  }
-
-  /** An entry written under looser settings must not be served once they are tightened. */
-  private settings(): string {
-    const config = this.config;
-    return `${this.format.name}${quoted(config.namespace)}${quotedList(config.allow)}${quotedList(config.ignoreHeaders)}${quotedList(config.ignoreFields)}${config.ignoreSystemPrompts}`;
+    return blake2b(canonical.out.view()).slice(0, SCOPE_BYTES).toHex();
   }
 }

@@ -38,6 +38,7 @@ export class Callout {
 /** A root context's line to the sidecar. While heartbeats fail, it makes no other callout. */
 export class SidecarClient {
   isUp: bool = true;
+  readonly token: string = environment("IDEM_TOKEN");
   /** The leases of the requests that this worker leads. Each heartbeat renews them. */
   readonly leases: Set<string> = new Set<string>();
 
@@ -51,7 +52,7 @@ export class SidecarClient {
     private readonly budget: Budget,
   ) {
     this.cluster = Bytes.of(cluster);
-    const token = environment("IDEM_TOKEN");
+    const token = this.token;
     for (let i = 0; i < PATHS.length; i++) {
       const headers = [":method", "POST", ":path", PATHS[i], ":authority", "idem.internal"];
       this.headers.push(encodePairs(token === "" ? headers : headers.concat(["authorization", `Bearer ${token}`])));

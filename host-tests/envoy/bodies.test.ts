@@ -38,7 +38,10 @@ test("a slow first upload is not taken for a missing allow_on_headers_stop_itera
   await sleep(300);
   expect(rig.provider.started).toBe(started);
   const [response] = await once(slow.end(sized(300)), "response");
-  expect([response.resume().statusCode, gateway.stderr]).toEqual([200, expect.not.stringContaining("allow_on_headers")]);
+  expect([response.resume().statusCode, gateway.stderr]).toEqual([
+    200,
+    expect.not.stringContaining("allow_on_headers"),
+  ]);
 });
 
 describe.each([true, false])("with 32 KiB buffers and allow_on_headers_stop_iteration: %s", (isAllowed) => {

@@ -121,14 +121,32 @@ export async function command({ port, options }, ...args) {
 }
 
 /** `redis` is a server or a `vectordb.redis` block. */
-export async function startSidecar(redis, { mode = "exact", port = undefined, env = {}, args = [] } = {}) {
-  const [calloutPort, adminPort] = [port ?? (await freePort()), await freePort()];
-  const config = configFile({ mode, vectordb: { redis: redis instanceof Server ? { port: redis.port } : redis } });
+export async function startSidecar(
+  redis,
+  { mode = "exact", port = undefined, env = {}, args = [], settings = {} } = {},
+) {
+  const [calloutPort, adminPort, embeddingsPort] = [port ?? (await freePort()), await freePort(), await freePort()];
+  const config = configFile({
+    ...settings,
+    mode,
+    vectordb: { redis: redis instanceof Server ? { port: redis.port } : redis },
+  });
   const server = await idem(
-    ["sidecar", "--port", calloutPort, "--admin-port", adminPort, "--config", config, ...args],
+    [
+      "sidecar",
+      "--port",
+      calloutPort,
+      "--admin-port",
+      adminPort,
+      "--embeddings-port",
+      embeddingsPort,
+      "--config",
+      config,
+      ...args,
+    ],
     env,
   ).listening(calloutPort);
-  return Object.assign(server, { admin: `http://127.0.0.1:${adminPort}`, adminPort });
+  return Object.assign(server, { admin: `http://127.0.0.1:${adminPort}`, adminPort, embeddingsPort });
 }
 
 export function ready({ admin }) {
@@ -146,6 +164,7 @@ export async function startEnvoy(sidecar, provider, filter = {}, { edit = undefi
       port,
       envoyAdminPort,
       sidecarPort: sidecar.port,
+      embeddingsPort: sidecar.embeddingsPort ?? (await freePort()),
       upstream: parseUpstream(provider.url),
       filter,
     },

@@ -6,8 +6,8 @@ import type { Program } from "../runtime/program.ts";
 import { locateRedis, startRedis } from "../runtime/redis.ts";
 import { Callouts } from "../sidecar/callouts/callouts.ts";
 import { encodeFrame } from "../sidecar/callouts/protocol.ts";
+import { createLogger } from "../sidecar/logger.ts";
 import type { Models } from "../sidecar/models/reading.ts";
-import { createLogger } from "../sidecar/sidecar.ts";
 import { RedisStore } from "../sidecar/stores/redis/redis-store.ts";
 import { offline, sendQuestion } from "./chat-request.ts";
 

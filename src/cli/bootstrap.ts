@@ -5,6 +5,7 @@ import { standInAt } from "../runtime/stand-in.ts";
 import { parseUpstream } from "../runtime/upstream.ts";
 import {
   configOption,
+  embeddingsPortOption,
   gatewayPortOption,
   portOption,
   SIDECAR_PORT,
@@ -18,6 +19,7 @@ interface Options {
   host: string;
   port: number;
   sidecarPort: number;
+  embeddingsPort: number;
   envoyAdminPort: number;
   config?: string;
 }
@@ -29,6 +31,7 @@ export const bootstrap: Command = new Command("bootstrap")
   .option("--host <address>", "the gateway's address", "127.0.0.1")
   .addOption(gatewayPortOption())
   .addOption(portOption("--sidecar-port", "where `idem sidecar` listens, on loopback", SIDECAR_PORT))
+  .addOption(embeddingsPortOption())
   .addOption(portOption("--envoy-admin-port", "Envoy's own admin port, on loopback", 9901))
   .addOption(configOption())
   .action(async (folder: string, options: Options) => {

@@ -4,6 +4,7 @@ import { Command } from "commander";
 import { shipped } from "../sidecar/folders.ts";
 import { UserError } from "../sidecar/user-error.ts";
 import { bootstrap } from "./bootstrap.ts";
+import { embeddings } from "./embeddings.ts";
 import { evalCommand } from "./eval.ts";
 import { explain } from "./explain.ts";
 import { say } from "./options.ts";
@@ -14,7 +15,8 @@ import { up } from "./up.ts";
 
 const { version }: { version: string } = JSON.parse(readFileSync(shipped("package.json"), "utf8"));
 const idem = new Command("idem").description("A semantic cache for LLM traffic, as an Envoy filter").version(version);
-for (const command of [up, purge, explain, evalCommand, sidecar, bootstrap, standIn]) idem.addCommand(command);
+for (const command of [up, purge, embeddings, explain, evalCommand, sidecar, bootstrap, standIn])
+  idem.addCommand(command);
 
 await idem.parseAsync().catch((error: unknown) => {
   // A system call's message names the path and the cause, and its stack tells the user nothing.

@@ -19,10 +19,13 @@ export function portOption(flag: string, description: string, port: number): Opt
 
 export const configOption = (): Option => new Option("--config <file>", "settings, as JSON or YAML");
 export const upstreamOption = (): Option =>
-  new Option("--upstream <url>", "an OpenAI-compatible service (default: a built-in stand-in)");
+  new Option("--upstream <url>", "the LLM service (default: a built-in stand-in)");
 export const gatewayPortOption = (): Option => portOption("--port", "the gateway's port", 10000);
 export const adminPortOption = (): Option => portOption("--admin-port", "the port for purges and /ready", 10001);
 
 /** Where `idem sidecar` takes callouts, and `idem bootstrap` sends them. */
 export const SIDECAR_PORT = 10002;
 export const STAND_IN_PORT = 10003;
+
+export const embeddingsPortOption = (): Option =>
+  portOption("--embeddings-port", "the sidecar's port for embeddings requests", 10004);

@@ -125,8 +125,10 @@ export class FilterHost {
   }
 
   private proxyCalls(): WebAssembly.ModuleImports {
-    const removeHeader = (_map: number, name: number, size: number): number => {
-      this.stream.responseHeaders = this.stream.responseHeaders.filter(([other]) => other !== this.text(name, size));
+    const headersOf = (map: number): "requestHeaders" | "responseHeaders" =>
+      map === REQUEST_HEADERS ? "requestHeaders" : "responseHeaders";
+    const removeHeader = (map: number, name: number, size: number): number => {
+      this.stream[headersOf(map)] = this.stream[headersOf(map)].filter(([other]) => other !== this.text(name, size));
       return OK;
     };
     return {
@@ -164,7 +166,7 @@ export class FilterHost {
         valueSize: number,
       ) => {
         removeHeader(map, name, nameSize);
-        this.stream.responseHeaders.push([this.text(name, nameSize), this.text(value, valueSize)]);
+        this.stream[headersOf(map)].push([this.text(name, nameSize), this.text(value, valueSize)]);
         return OK;
       },
       proxy_get_property: (path: number, size: number, outData: number, outSize: number) => {

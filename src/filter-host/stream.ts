@@ -27,7 +27,7 @@ export class Stream {
 
   constructor(
     private readonly enter: Enter,
-    readonly requestHeaders: Pairs,
+    public requestHeaders: Pairs,
     /** Envoy's attributes, by their path joined with slashes. */
     readonly properties: Record<string, string | Buffer>,
   ) {}

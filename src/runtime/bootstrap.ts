@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { parse } from "yaml";
 import { FILTER_WASM } from "../filter-host/filter-host.ts";
 import { shipped } from "../sidecar/folders.ts";
-import type { Config } from "./config.ts";
+import { type Config, embeddingsCap } from "./config.ts";
 import { trustedCertificates, type Upstream } from "./upstream.ts";
 
 export interface Gateway {
@@ -12,6 +12,7 @@ export interface Gateway {
   readonly port: number;
   readonly envoyAdminPort: number;
   readonly sidecarPort: number;
+  readonly embeddingsPort: number;
   readonly upstream: Upstream;
   readonly filter: Config["filter"];
 }
@@ -23,13 +24,22 @@ export async function writeBootstrap(gateway: Gateway, folder: string): Promise<
     resolve(join(folder, name)),
   ) as [string, string, string];
   const isTls = upstream.url.protocol === "https:";
+  const sidecar = gateway.filter.sidecar_cluster ?? "idem";
+  const cap = embeddingsCap(gateway.filter);
   const values: Record<string, unknown> = {
     HOST: gateway.host,
     PORT: gateway.port,
     ENVOY_ADMIN_PORT: gateway.envoyAdminPort,
     FILTER_WASM: wasm,
     FILTER_CONFIG: JSON.stringify(gateway.filter),
-    SIDECAR_CLUSTER: gateway.filter.sidecar_cluster ?? "idem",
+    SIDECAR_CLUSTER: sidecar,
+    EMBEDDINGS_CLUSTER: `${sidecar}_embeddings`,
+    EMBEDDINGS_SIDECAR_CLUSTER: `${sidecar}_embeddings_sidecar`,
+    EMBEDDINGS_UPSTREAM_CLUSTER: `${sidecar}_embeddings_upstream`,
+    EMBEDDINGS_PORT: gateway.embeddingsPort,
+    EMBEDDINGS_PERCENT: cap === undefined ? 0 : 100,
+    EMBEDDINGS_TOO_LARGE: (cap ?? 0) + 1,
+    EMBEDDINGS_BUFFER: (cap ?? 0) + (1 << 20),
     SIDECAR_PORT: gateway.sidecarPort,
     UPSTREAM_CLUSTER: upstream.name.replace(/[:/]+/g, "_"),
     UPSTREAM_AUTHORITY: upstream.url.host,
@@ -38,7 +48,7 @@ export async function writeBootstrap(gateway: Gateway, folder: string): Promise<
     UPSTREAM_TLS: isTls ? tlsTo(upstream.host, authorities) : undefined,
   };
   // Values replace whole scalars of the parsed document, so no text of the user's is ever read as YAML.
-  const template: unknown = parse(await readFile(shipped("envoy/bootstrap.yaml"), "utf8"));
+  const template: unknown = parse(await readFile(shipped("envoy/bootstrap.yaml"), "utf8"), { merge: true });
   const bootstrap = JSON.stringify(
     template,
     (_, value) => (typeof value === "string" && /^\$[A-Z_]+$/.test(value) ? values[value.slice(1)] : value),

@@ -11,8 +11,16 @@ export interface Config {
   readonly filter: Readonly<Record<string, unknown>>;
   /** Absent if the document names no store. */
   readonly redis?: RedisSettings;
+  /** Absent if cached embeddings share the store. */
+  readonly embeddingsRedis?: RedisSettings;
   readonly modelsDir?: string;
   readonly needsModels: boolean;
+}
+
+/** What the route to the sidecar must know of the filter's `embedding_cache`. Undefined if that is turned off. */
+export function embeddingsCap(filter: Config["filter"]): number | undefined {
+  const block = (filter.embedding_cache ?? {}) as { enabled?: boolean | null; max_request_bytes?: number | null };
+  return block.enabled === false ? undefined : (block.max_request_bytes ?? 32 << 20);
 }
 
 type Block = Record<string, unknown>;
@@ -45,6 +53,8 @@ function splitConfig(document: unknown, folder: string): Config {
   if ((metric ?? "cosine") !== "cosine")
     throw new Error(`"vectordb.distance_metric" is ${JSON.stringify(metric)}, but must be "cosine"`);
   if (threshold != null) filter.vectordb = { threshold };
+  const { redis: embeddingsRedis, ...embeddingCache } = blockOf(filter.embedding_cache ?? {}, '"embedding_cache"');
+  if (filter.embedding_cache != null) filter.embedding_cache = embeddingCache;
 
   // JSON would write YAML's .inf and .nan as null, which reads as "not set".
   const host = new FilterHost(
@@ -55,7 +65,8 @@ function splitConfig(document: unknown, folder: string): Config {
   if (host.configError !== undefined) throw new Error(host.configError);
   return {
     filter,
-    redis: redis == null ? undefined : redisOf(redis),
+    redis: redis == null ? undefined : redisOf(redis, "vectordb.redis"),
+    embeddingsRedis: embeddingsRedis == null ? undefined : redisOf(embeddingsRedis, "embedding_cache.redis"),
     modelsDir: modelsDir == null ? undefined : resolve(folder, modelsDir),
     needsModels: filter.mode !== "exact",
   };
@@ -67,14 +78,12 @@ function blockOf(value: unknown, name: string): Block {
   return value as Block;
 }
 
-function redisOf(block: unknown): RedisSettings {
-  const given = Object.fromEntries(
-    Object.entries(blockOf(block, '"vectordb.redis"')).filter(([, value]) => value !== null),
-  );
+function redisOf(block: unknown, name: string): RedisSettings {
+  const given = Object.fromEntries(Object.entries(blockOf(block, `"${name}"`)).filter(([, value]) => value !== null));
   const result = RedisSettings.safeParse(given, { reportInput: true });
   const issue = result.error?.issues[0];
   if (!issue) return result.data as RedisSettings;
-  const key = ["vectordb.redis", ...issue.path].join(".");
+  const key = [name, ...issue.path].join(".");
   if (issue.code === "unrecognized_keys")
     throw new Error(
       `unknown key "${key}.${issue.keys[0]}"; the keys are ${Object.keys(RedisSettings.shape).join(", ")}`,

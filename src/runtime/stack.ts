@@ -9,13 +9,13 @@ import { prepareModels } from "../sidecar/models/prepare.ts";
 import type { SidecarOptions } from "../sidecar/sidecar.ts";
 import type { RedisSettings } from "../sidecar/stores/redis/settings.ts";
 import { writeBootstrap } from "./bootstrap.ts";
-import type { Config } from "./config.ts";
+import { type Config, embeddingsCap } from "./config.ts";
 import { locateEnvoy } from "./envoy.ts";
 import { acceptsConnections, claimable, freePort } from "./ports.ts";
 import { type Launch, Program } from "./program.ts";
 import { locateRedis, startRedis } from "./redis.ts";
 import { createStandIn, standInAt } from "./stand-in.ts";
-import type { Upstream } from "./upstream.ts";
+import { forSidecar, type Upstream } from "./upstream.ts";
 
 const LOOPBACK = "127.0.0.1";
 /** How long a start may take before it says what it is waiting for. */
@@ -52,10 +52,19 @@ export class Stack {
     process.on("exit", () => rmSync(runDir, { recursive: true, force: true }));
 
     const sidecarPort = await freePort();
+    const embeddingsPort = await freePort();
     this.envoyAdminPort = await freePort();
     const upstream = this.options.upstream ?? (await startStandIn());
     const bootstrap = await writeBootstrap(
-      { host: LOOPBACK, port, envoyAdminPort: this.envoyAdminPort, sidecarPort, upstream, filter: config.filter },
+      {
+        host: LOOPBACK,
+        port,
+        envoyAdminPort: this.envoyAdminPort,
+        sidecarPort,
+        embeddingsPort,
+        upstream,
+        filter: config.filter,
+      },
       runDir,
     );
     const envoyBinary = await locateEnvoy(bootstrap, this.say);
@@ -67,6 +76,11 @@ export class Stack {
       admin: { host: LOOPBACK, port: adminPort, token: process.env.IDEM_TOKEN || undefined },
       redis: config.redis ?? (await this.startPrivateRedis()),
       ownsRedis: !config.redis,
+      embeddingsRedis: config.embeddingsRedis,
+      embeddings:
+        embeddingsCap(config.filter) === undefined
+          ? undefined
+          : { address: { host: LOOPBACK, port: embeddingsPort, token }, upstream: forSidecar(upstream) },
       modelsFolder,
       gatewayReadyUrl: `http://${LOOPBACK}:${this.envoyAdminPort}/ready`,
     };

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { rootCertificates } from "node:tls";
+import type { UpstreamSettings } from "../sidecar/embeddings/upstream.ts";
 import { UserError } from "../sidecar/user-error.ts";
 
 export interface Upstream {
@@ -19,6 +20,11 @@ export function parseUpstream(text: string): Upstream {
     throw new UserError("--upstream takes no credentials and no query. Clients send their own with each request.");
   const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
   return { url, host: url.hostname.replace(/^\[|\]$/g, ""), port, name: `${url.protocol}//${url.hostname}:${port}` };
+}
+
+/** How the sidecar's embeddings listener reaches it. */
+export function forSidecar({ url, name }: Upstream): UpstreamSettings {
+  return { origin: url.origin, name, authorities: url.protocol === "https:" ? trustedCertificates() : undefined };
 }
 
 /** Node's own authorities, and those of a company that names its own in the usual variables. */

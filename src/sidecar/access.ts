@@ -16,12 +16,16 @@ export interface Address {
 /** The status with which to refuse `request`, if any. Without a token, the danger is a web page in the operator's browser. */
 export function denial({ headers }: IncomingMessage, token: string | undefined): 401 | 403 | undefined {
   if (headers.origin !== undefined && headers.origin !== `http://${headers.host}`) return 403;
-  if (token === undefined) return OWN_HOST.test(headers.host ?? "") ? undefined : 403;
+  if (token === undefined) return isOwnHost(headers.host ?? "") ? undefined : 403;
   return timingSafeEqual(sha256(headers.authorization ?? ""), sha256(`Bearer ${token}`)) ? undefined : 401;
 }
 
+export function isOwnHost(host: string): boolean {
+  return OWN_HOST.test(host);
+}
+
 export function checkAddress({ host, token }: Address): void {
-  if (token === undefined && host !== "::1" && !OWN_HOST.test(host)) {
+  if (token === undefined && host !== "::1" && !isOwnHost(host)) {
     throw new UserError(
       `Listening on ${host} needs a token. Set IDEM_TOKEN to the same secret here and in Envoy's environment.`,
     );

@@ -11,7 +11,8 @@ import { type Models, Shed } from "./models/reading.ts";
 import type { Meta, Store } from "./stores/store.ts";
 import { type Place, placeOf, type Ticket, vectorOf } from "./ticket.ts";
 
-export type Outcome = "stored" | "too_large" | "tool_calls" | "tool_results" | "shed" | "purged" | "superseded" | Fault | Refusal;
+export type Outcome =
+  "stored" | "too_large" | "tool_calls" | "tool_results" | "shed" | "purged" | "superseded" | Fault | Refusal;
 
 /** Within the filter's timeout for a store, and behind every lookup in the models' queue. */
 const ASSESS_WITHIN_MS = 4000;

@@ -1,10 +1,12 @@
 import type { Server } from "node:http";
-import { type Logger, pino } from "pino";
 import { type Address, checkAddress, listen } from "./access.ts";
 import { createAdminServer } from "./admin/server.ts";
 import { Callouts } from "./callouts/callouts.ts";
 import { CalloutServer } from "./callouts/server.ts";
+import { type EmbeddingsOptions, startEmbeddingsListener } from "./embeddings/listener.ts";
+import { createLogger } from "./logger.ts";
 import { LocalModels } from "./models/local-models.ts";
+import { RedisEmbeddingStore } from "./stores/redis/embedding-store.ts";
 import { RedisStore } from "./stores/redis/redis-store.ts";
 import type { RedisSettings } from "./stores/redis/settings.ts";
 
@@ -17,6 +19,10 @@ export interface SidecarOptions {
   readonly redis: RedisSettings;
   /** The Redis is the private one of `idem up`. */
   readonly ownsRedis?: boolean;
+  /** Absent if they share `redis`. */
+  readonly embeddingsRedis?: RedisSettings;
+  /** Without it, no embeddings are cached. */
+  readonly embeddings?: Omit<EmbeddingsOptions, "redis">;
   /** The converted models. Without them the sidecar matches only exactly. */
   readonly modelsFolder?: string;
   /** A URL that answers 200 once the gateway's workers are running. */
@@ -27,32 +33,35 @@ export interface Sidecar {
   close(): Promise<void>;
 }
 
-export function createLogger(): Logger {
-  return pino(
-    { base: { name: "idem" }, formatters: { level: (level) => ({ level }) }, timestamp: pino.stdTimeFunctions.isoTime },
-    pino.destination({ dest: 2, sync: true }),
-  );
-}
-
 /** Resolves once it takes callouts. The store may come up later. */
 export async function startSidecar(options: SidecarOptions): Promise<Sidecar> {
   checkAddress(options.callouts);
   checkAddress(options.admin);
   const logger = createLogger();
-  const store = new RedisStore(options.redis, logger, options.ownsRedis);
+  const store = new RedisStore(options.redis, logger, { ownsFiles: options.ownsRedis });
+  const storeOfEmbeddings = options.embeddingsRedis ? new RedisStore(options.embeddingsRedis, logger) : store;
+  const purged = [...new Set([store, storeOfEmbeddings])];
   let callouts: CalloutServer | undefined;
 
-  const admin = createAdminServer(store, options.admin.token, async () => {
-    if (!callouts) throw new Error("The models are loading.");
-    await store.ping();
-    if (options.gatewayReadyUrl && !(await fetch(options.gatewayReadyUrl, { signal: AbortSignal.timeout(1000) })).ok)
-      throw new Error("Envoy is starting.");
-    if (performance.now() - callouts.lastFailedHeartbeatAt < HEARTBEAT_ROUND_MS)
-      throw new Error("The filters have not yet seen the sidecar answer.");
-  });
+  const admin = createAdminServer(
+    { store, purged, embeddings: new RedisEmbeddingStore(storeOfEmbeddings) },
+    options.admin.token,
+    async () => {
+      if (!callouts) throw new Error("The models are loading.");
+      await store.ping();
+      if (options.gatewayReadyUrl && !(await fetch(options.gatewayReadyUrl, { signal: AbortSignal.timeout(1000) })).ok)
+        throw new Error("Envoy is starting.");
+      if (performance.now() - callouts.lastFailedHeartbeatAt < HEARTBEAT_ROUND_MS)
+        throw new Error("The filters have not yet seen the sidecar answer.");
+    },
+  );
   await listen(admin, options.admin, "--admin-port");
 
-  const models = options.modelsFolder === undefined ? undefined : await LocalModels.start(options.modelsFolder);
+  const [models, embeddings] = await Promise.all([
+    options.modelsFolder === undefined ? undefined : LocalModels.start(options.modelsFolder),
+    options.embeddings &&
+      startEmbeddingsListener({ ...options.embeddings, redis: options.embeddingsRedis ?? options.redis }),
+  ]);
   const server = new CalloutServer(new Callouts(store, models), options.callouts.token, logger);
   await listen(server.http, options.callouts, "--port");
   // Heartbeats that came before this moment were refused.
@@ -62,7 +71,7 @@ export async function startSidecar(options: SidecarOptions): Promise<Sidecar> {
   return {
     async close(): Promise<void> {
       for (const http of [admin, server.http] as Server[]) http.close().closeAllConnections();
-      await Promise.all([store.close(), models?.close()]);
+      await Promise.all([...purged.map((each) => each.close()), models?.close(), embeddings?.terminate()]);
     },
   };
 }

@@ -25,7 +25,7 @@ export function selectorOf(query: string): Selector {
 }
 
 /** When this resolves, no worker of any gateway serves what `selector` covers. */
-export async function purge(store: Store, selector: Selector): Promise<void> {
-  const recordedAt = await store.purge(selector);
+export async function purge(stores: readonly Store[], selector: Selector): Promise<void> {
+  const recordedAt = Math.max(...(await Promise.all(stores.map((store) => store.purge(selector)))));
   await sleep(Math.max(0, recordedAt + FILTER_MEMORY_MS - performance.now()));
 }

@@ -3,12 +3,21 @@ import { denial } from "../access.ts";
 import type { Delivery } from "../formats/format.ts";
 import { FORMATS } from "../formats/formats.ts";
 import { KEY_PATTERN } from "../keys.ts";
+import type { EmbeddingStore } from "../stores/embedding-store.ts";
 import type { Entry, Store } from "../stores/store.ts";
 import { messageOf, UserError } from "../user-error.ts";
+import { PRUNE_ROUTE, prune } from "./prune.ts";
 import { purge, selectorOf } from "./purge.ts";
 
 export const CACHE_ROUTE = "/ai-semantic-cache";
 const PLAIN: Delivery = { streamed: false, wants: [], echoes: { question: null } };
+
+export interface Stores {
+  readonly store: Store;
+  /** `store`, and that of the embeddings if it is another. */
+  readonly purged: readonly Store[];
+  readonly embeddings: EmbeddingStore;
+}
 
 interface Reply {
   readonly status: number;
@@ -16,7 +25,11 @@ interface Reply {
 }
 
 /** The admin port, with Kong's routes. `checkReady` throws what is missing. */
-export function createAdminServer(store: Store, token: string | undefined, checkReady: () => Promise<void>): Server {
+export function createAdminServer(
+  { store, purged, embeddings }: Stores,
+  token: string | undefined,
+  checkReady: () => Promise<void>,
+): Server {
   async function route(request: IncomingMessage): Promise<Reply> {
     const { method, url = "" } = request;
     const path = url.split("?", 1)[0] ?? "";
@@ -36,9 +49,11 @@ export function createAdminServer(store: Store, token: string | undefined, check
       );
     if (path === CACHE_ROUTE) {
       if (method !== "DELETE") return error(405);
-      await purge(store, selectorOf(query));
+      await purge(purged, selectorOf(query));
       return { status: 204 };
     }
+    if (path === PRUNE_ROUTE)
+      return method === "POST" ? { status: 200, body: await prune(embeddings, query, request) } : error(405);
     const key = path.startsWith(`${CACHE_ROUTE}/`) ? path.slice(CACHE_ROUTE.length + 1) : "";
     if (!KEY_PATTERN.test(key)) return error(404);
     if (method !== "GET" && method !== "DELETE") return error(405);
@@ -46,7 +61,7 @@ export function createAdminServer(store: Store, token: string | undefined, check
     const entry = await findLive(key);
     if (method === "GET") return entry ? { status: 200, body: describe(entry) } : error(404);
     // Recorded even without an entry: its reply may be in flight, or in a filter's memory.
-    await purge(store, [["key", entry?.key ?? key]]);
+    await purge([store], [["key", entry?.key ?? key]]);
     return entry ? { status: 204 } : error(404);
   }
 

@@ -32,6 +32,11 @@ export class CalloutServer {
   }
 
   private receive(request: IncomingMessage, response: ServerResponse): void {
+    // Envoy's health check, which carries no token and learns only that the process runs.
+    if (request.url === "/alive") {
+      response.end();
+      return;
+    }
     const route = this.callouts.routes.get(request.url ?? "");
     const size = Number(request.headers["content-length"]);
     const isFull = this.heldBytes + size > MOST_BYTES || this.inProgress >= MOST_CALLOUTS;

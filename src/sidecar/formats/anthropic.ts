@@ -6,7 +6,11 @@ import { type Folded, formatOf } from "./generation.ts";
 import { asLatest, asList, asText, Joiner } from "./joiner.ts";
 
 const Block = z.looseObject({ type: z.string(), citations: z.array(z.unknown()).nullish() });
-const Message = z.looseObject({ content: z.array(Block), stop_reason: z.string().nullish(), usage: Fields.default({}) });
+const Message = z.looseObject({
+  content: z.array(Block),
+  stop_reason: z.string().nullish(),
+  usage: Fields.default({}),
+});
 const Event = z.looseObject({
   type: z.string(),
   index: z.int().default(0),
@@ -34,7 +38,11 @@ export const anthropic: Format = formatOf({
   tokensOf: ({ usage }) => TOKEN_COUNTS.reduce((sum, name) => sum + (Number(usage[name]) || 0), 0),
   unfold,
   renderPlain: (message) => renderJson(renewed(message)),
-  renderStream: (events) => renderEvents(events.map((event) => (event.message ? { ...event, message: renewed(event.message as Fields) } : event)), { isNamed: true }),
+  renderStream: (events) =>
+    renderEvents(
+      events.map((event) => (event.message ? { ...event, message: renewed(event.message as Fields) } : event)),
+      { isNamed: true },
+    ),
 });
 
 function fold({ pieces }: Stream): Folded {
@@ -61,7 +69,11 @@ function fold({ pieces }: Stream): Folded {
     isSound &&= isBlank(json) || block.input !== undefined || FAULTS.has(message.stop_reason);
     message.content.push(block as Block);
   }
-  return { whole: message, isComplete: isSound && events.at(-1)?.type === "message_stop", isLossless: joiner.isLossless };
+  return {
+    whole: message,
+    isComplete: isSound && events.at(-1)?.type === "message_stop",
+    isLossless: joiner.isLossless,
+  };
 }
 
 function judge({ content, stop_reason: reason }: Message): Said | Fault {
@@ -70,7 +82,10 @@ function judge({ content, stop_reason: reason }: Message): Said | Fault {
   if (!callsTools && (reason === "tool_use" || !hasWords(content.map(({ text }) => text)))) return "empty";
   return {
     // Citations split one sentence over several blocks.
-    text: textOf(content.map(({ thinking, input }) => [thinking, input]), content.map(({ text }) => text ?? "").join("")),
+    text: textOf(
+      content.map(({ thinking, input }) => [thinking, input]),
+      content.map(({ text }) => text ?? "").join(""),
+    ),
     callsTools,
     usedTools: content.some(({ type }) => type.endsWith("_tool_use") || type.endsWith("_tool_result")),
   };
@@ -88,7 +103,12 @@ function unfold({ content, stop_reason, stop_sequence, stop_details, usage, ...r
         { type: "content_block_stop", index },
       ];
     }),
-    { type: "message_delta", delta: { stop_reason, stop_sequence, stop_details }, usage, context_management: rest.context_management },
+    {
+      type: "message_delta",
+      delta: { stop_reason, stop_sequence, stop_details },
+      usage,
+      context_management: rest.context_management,
+    },
     { type: "message_stop" },
   ];
 }
@@ -101,9 +121,14 @@ function piecesOf({ type, text, citations, thinking, signature, input }: Block):
   }
   if (type === "thinking") {
     const signed = signature === undefined ? [] : [{ type: "signature_delta", signature }];
-    return [{ thinking: "", ...(signed.length > 0 && { signature: "" }) }, [{ type: "thinking_delta", thinking }, ...signed]];
+    return [
+      { thinking: "", ...(signed.length > 0 && { signature: "" }) },
+      [{ type: "thinking_delta", thinking }, ...signed],
+    ];
   }
-  return type.endsWith("tool_use") ? [{ input: {} }, [{ type: "input_json_delta", partial_json: JSON.stringify(input) }]] : [{}, []];
+  return type.endsWith("tool_use")
+    ? [{ input: {} }, [{ type: "input_json_delta", partial_json: JSON.stringify(input) }]]
+    : [{}, []];
 }
 
 function renewed(message: Fields): Fields {

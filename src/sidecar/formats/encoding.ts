@@ -5,11 +5,16 @@ import { Decompress } from "fzstd";
 type Decompressor = (bytes: Buffer, maxOutputLength: number) => Promise<Buffer>;
 
 // A client that hangs up at the end marker leaves the compressed stream open. The proof is in the text.
-const inflate: Decompressor = (bytes, maxOutputLength) => promisify(unzip)(bytes, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH });
+const inflate: Decompressor = (bytes, maxOutputLength) =>
+  promisify(unzip)(bytes, { maxOutputLength, finishFlush: constants.Z_SYNC_FLUSH });
 const DECOMPRESSORS = new Map<string, Decompressor>([
   ["gzip", inflate],
   ["deflate", inflate],
-  ["br", (bytes, maxOutputLength) => promisify(brotliDecompress)(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH })],
+  [
+    "br",
+    (bytes, maxOutputLength) =>
+      promisify(brotliDecompress)(bytes, { maxOutputLength, finishFlush: constants.BROTLI_OPERATION_FLUSH }),
+  ],
   ["zstd", unzstd],
 ]);
 const UTF8 = new TextDecoder("utf-8", { fatal: true });

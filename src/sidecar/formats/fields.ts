@@ -24,7 +24,13 @@ export function holdsError(json: unknown): boolean {
 /** The strings in `values`, however deep, a line each. */
 export function textOf(...values: unknown[]): string {
   return values
-    .flatMap((value) => (typeof value === "string" ? value : typeof value === "object" && value ? Object.values(value).map((inner) => textOf(inner)) : []))
+    .flatMap((value) =>
+      typeof value === "string"
+        ? value
+        : typeof value === "object" && value
+          ? Object.values(value).map((inner) => textOf(inner))
+          : [],
+    )
     .filter(Boolean)
     .join("\n");
 }

@@ -27,15 +27,22 @@ export function readEvents(body: string): Stream {
   createParser({ onEvent: (event) => event.data.trim() === "" || events.push(event) }).feed(`${body}\n\n`);
   const isDone = events.at(-1)?.data.trim() === "[DONE]";
   const sent = isDone ? events.slice(0, -1) : events;
-  const { pieces, fault } = readPieces(sent.map(({ data }) => parseJson(data)), isDone);
+  const { pieces, fault } = readPieces(
+    sent.map(({ data }) => parseJson(data)),
+    isDone,
+  );
   if (sent.some(({ event }) => event === "error")) return { pieces, isDone, fault: "upstream_error" };
-  const isForeign = sent.some(({ event }, i) => event !== undefined && event !== "message" && event !== pieces[i]?.type);
+  const isForeign = sent.some(
+    ({ event }, i) => event !== undefined && event !== "message" && event !== pieces[i]?.type,
+  );
   return { pieces, isDone, fault: fault ?? (isForeign ? "unreplayable" : undefined) };
 }
 
 /** `values` are parsed JSON, or undefined where that failed. */
 export function readPieces(values: unknown[], isDone = false): Stream {
-  const pieces = values.filter((value): value is Fields => typeof value === "object" && value !== null && !Array.isArray(value));
+  const pieces = values.filter(
+    (value): value is Fields => typeof value === "object" && value !== null && !Array.isArray(value),
+  );
   if (pieces.some(holdsError)) return { pieces, isDone, fault: "upstream_error" };
   if (pieces.length === values.length) return { pieces, isDone };
   const brokeOff = !isDone && pieces.length === values.length - 1 && values.at(-1) === undefined;
@@ -54,7 +61,10 @@ export interface EventStyle {
 }
 
 export function renderEvents(pieces: readonly Fields[], { isNamed, newline = "\n", endsInDone }: EventStyle): Rendered {
-  const events = pieces.map((piece) => `${isNamed ? `event: ${String(piece.type).replace(/[\r\n]/g, "")}${newline}` : ""}data: ${JSON.stringify(piece)}`);
+  const events = pieces.map(
+    (piece) =>
+      `${isNamed ? `event: ${String(piece.type).replace(/[\r\n]/g, "")}${newline}` : ""}data: ${JSON.stringify(piece)}`,
+  );
   if (endsInDone) events.push("data: [DONE]");
   return rendered(events.map((event) => event + newline + newline).join(""), "text/event-stream; charset=utf-8");
 }

@@ -23,13 +23,19 @@ const FILTERED = /SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|ARMOR/;
 export const gemini: Format = formatOf({
   Whole: Reply,
   // Without `alt=sse`, a stream is one JSON array.
-  streamOf: (body) => (/^\s*\[/.test(body) ? readPieces((parseJson(body) as unknown[] | undefined) ?? [undefined]) : eventsUnlessObject(body)),
+  streamOf: (body) =>
+    /^\s*\[/.test(body)
+      ? readPieces((parseJson(body) as unknown[] | undefined) ?? [undefined])
+      : eventsUnlessObject(body),
   fold,
   judge,
   tokensOf: ({ usageMetadata }) => usageMetadata?.totalTokenCount ?? 0,
   unfold,
   renderPlain: (reply) => renderJson(renewed(reply)),
-  renderStream: (replies, { wants }) => (wants.includes("array") ? renderJson(replies.map(renewed)) : renderEvents(replies.map(renewed), { newline: "\r\n" })),
+  renderStream: (replies, { wants }) =>
+    wants.includes("array")
+      ? renderJson(replies.map(renewed))
+      : renderEvents(replies.map(renewed), { newline: "\r\n" }),
 });
 
 /** There is no end marker: the proof is a finish reason on every candidate, with nothing said after it. */
@@ -48,7 +54,10 @@ function fold({ pieces }: Stream): Folded {
   for (const piece of pieces) {
     const { candidates: updates, ...shared } = Reply.parse(piece);
     joiner.append(top, shared, {}, asLatest);
-    for (const { content: { parts, ...content }, ...rest } of updates) {
+    for (const {
+      content: { parts, ...content },
+      ...rest
+    } of updates) {
       const candidate = candidates.get(rest.index ?? 0) ?? { content: { parts: [] } };
       candidates.set(rest.index ?? 0, candidate);
       wentOn ||= Boolean(candidate.finishReason) && !rest.finishReason && parts.some(({ text }) => text !== "");
@@ -58,12 +67,17 @@ function fold({ pieces }: Stream): Folded {
     }
   }
   const inOrder = [...candidates].sort(([a], [b]) => a - b).map(([, candidate]) => candidate);
-  return { whole: { candidates: inOrder, ...top }, isComplete: !wentOn && pieces.length > 0, isLossless: joiner.isLossless };
+  return {
+    whole: { candidates: inOrder, ...top },
+    isComplete: !wentOn && pieces.length > 0,
+    isLossless: joiner.isLossless,
+  };
 }
 
 /** A signature belongs to its own part, so only bare text is merged. */
 function addPart(parts: Fields[], part: Fields): void {
-  const isBare = ({ text, thought: _thought, ...rest }: Fields): boolean => typeof text === "string" && Object.keys(rest).length === 0;
+  const isBare = ({ text, thought: _thought, ...rest }: Fields): boolean =>
+    typeof text === "string" && Object.keys(rest).length === 0;
   const last = parts.at(-1);
   if (last && isBare(last) && isBare(part) && last.thought === part.thought) last.text = `${last.text}${part.text}`;
   else if (!isBare(part) || part.text !== "") parts.push({ ...part });
@@ -84,18 +98,33 @@ function judge({ candidates, promptFeedback }: Reply): Said | Fault {
 }
 
 function faultOf({ content, finishReason: reason }: Candidate): Fault | undefined {
-  if (reason !== "STOP") return reason === "MAX_TOKENS" ? "cut_off" : FILTERED.test(reason ?? "") ? "refused" : "unfinished";
-  return content.parts.some((part) => !part.thought && (hasWords(part.text) || part.functionCall || part.inlineData)) ? undefined : "empty";
+  if (reason !== "STOP")
+    return reason === "MAX_TOKENS" ? "cut_off" : FILTERED.test(reason ?? "") ? "refused" : "unfinished";
+  return content.parts.some((part) => !part.thought && (hasWords(part.text) || part.functionCall || part.inlineData))
+    ? undefined
+    : "empty";
 }
 
 /** A part at a time. Each candidate's last one carries its ending, and the very last the usage. */
 function unfold({ candidates, usageMetadata, ...rest }: Reply): Fields[] {
   const updates = candidates.flatMap(({ content, index, ...ending }) =>
-    content.parts.map((part, i) => ({ content: { ...content, parts: [part] }, index, ...(i === content.parts.length - 1 && ending) })),
+    content.parts.map((part, i) => ({
+      content: { ...content, parts: [part] },
+      index,
+      ...(i === content.parts.length - 1 && ending),
+    })),
   );
-  return updates.map((update, i) => ({ candidates: [update], ...rest, ...(i === updates.length - 1 && { usageMetadata }) }));
+  return updates.map((update, i) => ({
+    candidates: [update],
+    ...rest,
+    ...(i === updates.length - 1 && { usageMetadata }),
+  }));
 }
 
 function renewed(reply: Fields): Fields {
-  return { ...reply, ...(reply.responseId ? { responseId: freshId("") } : {}), ...(reply.createTime ? { createTime: new Date().toISOString() } : {}) };
+  return {
+    ...reply,
+    ...(reply.responseId ? { responseId: freshId("") } : {}),
+    ...(reply.createTime ? { createTime: new Date().toISOString() } : {}),
+  };
 }

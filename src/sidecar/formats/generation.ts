@@ -56,14 +56,16 @@ export function formatOf<Whole>(api: Generation<Whole>): Format {
         return stream ? readStream(stream, delivery) : readPlain(body);
       } catch (error) {
         // The second is nesting that is too deep to walk.
-        if (error instanceof ZodError || error instanceof RangeError) return { result: stream?.fault ?? "malformed", tokens: 0 };
+        if (error instanceof ZodError || error instanceof RangeError)
+          return { result: stream?.fault ?? "malformed", tokens: 0 };
         throw error;
       }
     },
 
     render(reply: string, delivery: Delivery): Rendered | undefined {
       const stored: Stored<Whole> = JSON.parse(reply);
-      if (delivery.streamed) return api.renderStream("whole" in stored ? api.unfold(stored.whole) : stored.pieces, delivery);
+      if (delivery.streamed)
+        return api.renderStream("whole" in stored ? api.unfold(stored.whole) : stored.pieces, delivery);
       return "whole" in stored ? api.renderPlain(stored.whole, delivery) : undefined;
     },
   };

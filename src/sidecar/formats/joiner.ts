@@ -4,7 +4,8 @@ import { type Fields, isBlank } from "./fields.ts";
 /** How the pieces of one field make its whole. Undefined if they do not. */
 export type Join = (sofar: unknown, piece: unknown) => unknown;
 
-export const asText: Join = (sofar, piece) => (typeof sofar === "string" && typeof piece === "string" ? sofar + piece : undefined);
+export const asText: Join = (sofar, piece) =>
+  typeof sofar === "string" && typeof piece === "string" ? sofar + piece : undefined;
 
 export const asList: Join = (sofar, piece) => {
   if (!Array.isArray(sofar) || !Array.isArray(piece)) return undefined;
@@ -37,6 +38,9 @@ export class Joiner {
 
   /** For a field that is an object of pieces. */
   nested(joins: Readonly<Record<string, Join>>): Join {
-    return (sofar, piece) => (typeof sofar === "object" && typeof piece === "object" ? this.append(sofar as Fields, piece as Fields, joins) : undefined);
+    return (sofar, piece) =>
+      typeof sofar === "object" && typeof piece === "object"
+        ? this.append(sofar as Fields, piece as Fields, joins)
+        : undefined;
   }
 }

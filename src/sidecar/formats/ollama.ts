@@ -16,10 +16,18 @@ type Reply = z.infer<typeof Reply>;
 const JOINS = { thinking: asText, content: asText, response: asText, tool_calls: asList, logprobs: asList };
 
 /** Its words are in `message`. */
-export const ollamaChat: Format = ollama("content", (reply) => reply.message ?? {}, (words) => ({ message: { role: "assistant", ...words } }));
+export const ollamaChat: Format = ollama(
+  "content",
+  (reply) => reply.message ?? {},
+  (words) => ({ message: { role: "assistant", ...words } }),
+);
 
 /** Its words are the reply's own fields. */
-export const ollamaGenerate: Format = ollama("response", ({ response, thinking, tool_calls }) => ({ response, thinking, tool_calls }), (words) => words);
+export const ollamaGenerate: Format = ollama(
+  "response",
+  ({ response, thinking, tool_calls }) => ({ response, thinking, tool_calls }),
+  (words) => words,
+);
 
 function ollama(answer: string, wordsOf: (reply: Reply) => Fields, saying: (words: Fields) => Fields): Format {
   function judge(reply: Reply): Said | Fault {
@@ -35,19 +43,32 @@ function ollama(answer: string, wordsOf: (reply: Reply) => Fields, saying: (word
     const { thinking, ...words } = wordsOf(reply);
     const { thinking: _thinking, tool_calls: _calls, logprobs, ...ending } = reply;
     const line = (said: Fields): Fields => ({ model: reply.model, ...saying({ [answer]: "", ...said }), done: false });
-    return [...(isBlank(thinking) ? [] : [line({ thinking })]), { ...line(words), logprobs }, { ...ending, ...saying({ [answer]: "" }) }];
+    return [
+      ...(isBlank(thinking) ? [] : [line({ thinking })]),
+      { ...line(words), logprobs },
+      { ...ending, ...saying({ [answer]: "" }) },
+    ];
   }
 
   return formatOf({
     Whole: Reply,
     // A plain reply is one object, and may span lines.
-    streamOf: (body) => (parseJson(body) === undefined ? readPieces(body.trim().split(/\s*\n\s*/).map(parseJson)) : undefined),
+    streamOf: (body) =>
+      parseJson(body) === undefined
+        ? readPieces(
+            body
+              .trim()
+              .split(/\s*\n\s*/)
+              .map(parseJson),
+          )
+        : undefined,
     fold,
     judge,
     tokensOf: (reply) => (reply.prompt_eval_count ?? 0) + (reply.eval_count ?? 0),
     unfold,
     renderPlain: (reply) => renderJson(renewed(reply)),
-    renderStream: (lines) => rendered(lines.map((line) => `${JSON.stringify(renewed(line))}\n`).join(""), "application/x-ndjson"),
+    renderStream: (lines) =>
+      rendered(lines.map((line) => `${JSON.stringify(renewed(line))}\n`).join(""), "application/x-ndjson"),
   });
 }
 
@@ -56,7 +77,11 @@ function fold({ pieces }: Stream): Folded {
   const joins = { ...JOINS, message: joiner.nested(JOINS), created_at: asLatest, done: asLatest };
   const whole: Fields = { done: false };
   for (const piece of pieces) joiner.append(whole, Reply.parse(piece), joins);
-  return { whole, isComplete: pieces.findIndex(({ done }) => done) === pieces.length - 1, isLossless: joiner.isLossless };
+  return {
+    whole,
+    isComplete: pieces.findIndex(({ done }) => done) === pieces.length - 1,
+    isLossless: joiner.isLossless,
+  };
 }
 
 function renewed(reply: Fields): Fields {

@@ -45,7 +45,8 @@ function faultOf(json: unknown): Fault | undefined {
   if (json === undefined) return "malformed";
   if (json === null) return "empty";
   const { errors, status, success, ok, finish_reason: reason, answer } = json as Fields;
-  if (holdsError(json) || !isBlank(errors) || success === false || ok === false || FAILED.test(String(status))) return "upstream_error";
+  if (holdsError(json) || !isBlank(errors) || success === false || ok === false || FAILED.test(String(status)))
+    return "upstream_error";
   if (typeof status === "number" && status >= 400) return "upstream_error";
   if (UNFINISHED.test(String(status))) return "unfinished";
   if (reason === "length") return "cut_off";

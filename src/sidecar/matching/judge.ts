@@ -33,9 +33,17 @@ export async function judge(
   return { vetoes, confidence, isMatch: confidence >= minConfidence };
 }
 
-async function confidenceOf(stored: string, asked: string, minConfidence: number, models: Models, deadline: number): Promise<number> {
+async function confidenceOf(
+  stored: string,
+  asked: string,
+  minConfidence: number,
+  models: Models,
+  deadline: number,
+): Promise<number> {
   const screened = await models.score("screener", stored, asked, deadline);
-  return Math.abs(logit(screened) - logit(minConfidence)) >= SURE ? screened : models.score("verifier", stored, asked, deadline);
+  return Math.abs(logit(screened) - logit(minConfidence)) >= SURE
+    ? screened
+    : models.score("verifier", stored, asked, deadline);
 }
 
 function logit(probability: number): number {

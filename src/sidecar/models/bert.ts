@@ -7,7 +7,9 @@ export class Bert extends Transformer {
   protected addPositions(embeddings: string, length: string): string {
     const { graph, width } = this;
     const type = this.weights.tensor("embeddings.token_type_embeddings.weight").data;
-    const positions = this.weights.tensor("embeddings.position_embeddings.weight").data.subarray(0, MAX_PAIR_TOKENS * width);
+    const positions = this.weights
+      .tensor("embeddings.position_embeddings.weight")
+      .data.subarray(0, MAX_PAIR_TOKENS * width);
     const data = positions.map((value, i) => value + (type[i % width] as number));
     const table = graph.constant({ shape: [MAX_PAIR_TOKENS, width], data });
     return graph.op("Add", [embeddings, graph.op("Slice", [table, graph.integers(0), length])]);

@@ -16,7 +16,10 @@ export class Deberta extends Transformer {
 
   protected addPositions(embeddings: string, length: string): string {
     const { graph } = this;
-    this.span = [graph.op("Sub", [graph.integers(MAX_PAIR_TOKENS), length]), graph.op("Add", [graph.integers(MAX_PAIR_TOKENS - 1), length])];
+    this.span = [
+      graph.op("Sub", [graph.integers(MAX_PAIR_TOKENS), length]),
+      graph.op("Add", [graph.integers(MAX_PAIR_TOKENS - 1), length]),
+    ];
     const all = Array.from({ length: MAX_PAIR_TOKENS }, (_, i) => i);
     const steps = graph.op("Slice", [graph.integers(...all), graph.integers(0), length]);
     const differences = graph.op("Sub", [graph.op("Unsqueeze", [steps, graph.integers(1)]), steps]);
@@ -28,7 +31,11 @@ export class Deberta extends Transformer {
 
   protected async attend(x: string, layer: string): Promise<string> {
     const { graph } = this;
-    const [queries = "", keys = "", values = ""] = await this.project(x, [`${layer}.query_proj`, `${layer}.key_proj`, `${layer}.value_proj`]);
+    const [queries = "", keys = "", values = ""] = await this.project(x, [
+      `${layer}.query_proj`,
+      `${layer}.key_proj`,
+      `${layer}.value_proj`,
+    ]);
     const scale = ((3 * this.width) / HEADS) ** -0.5;
     const toPosition = await this.affinities(queries, `${layer}.key_proj`, this.distances, scale);
     const fromPosition = await this.affinities(keys, `${layer}.query_proj`, this.reversedDistances, scale);
@@ -56,12 +63,24 @@ export class Deberta extends Transformer {
   /** Each token's product with the projected position of every other token. */
   private async affinities(tokens: string, projection: string, distances: string, scale: number): Promise<string> {
     const { graph, width } = this;
-    const projected = await gemm(this.relativePositions(), await this.weights.matrix(projection), this.weights.tensor(`${projection}.bias`), true);
+    const projected = await gemm(
+      this.relativePositions(),
+      await this.weights.matrix(projection),
+      this.weights.tensor(`${projection}.bias`),
+      true,
+    );
     // Heads by features by positions, scaled already, because the operator scales only its own product.
     const data = new Float32Array(projected.data.length);
-    for (let i = 0; i < data.length; i++) data[(i % width) * POSITIONS + Math.floor(i / width)] = (projected.data[i] as number) * scale;
-    const table = graph.op("Slice", [graph.constant({ shape: [HEADS, width / HEADS, POSITIONS], data }), ...this.span, graph.integers(2)]);
-    const byHead = graph.op("Transpose", [graph.op("Reshape", [tokens, graph.integers(1, -1, HEADS, width / HEADS)])], { perm: [0, 2, 1, 3] });
+    for (let i = 0; i < data.length; i++)
+      data[(i % width) * POSITIONS + Math.floor(i / width)] = (projected.data[i] as number) * scale;
+    const table = graph.op("Slice", [
+      graph.constant({ shape: [HEADS, width / HEADS, POSITIONS], data }),
+      ...this.span,
+      graph.integers(2),
+    ]);
+    const byHead = graph.op("Transpose", [graph.op("Reshape", [tokens, graph.integers(1, -1, HEADS, width / HEADS)])], {
+      perm: [0, 2, 1, 3],
+    });
     return graph.op("GatherElements", [graph.op("MatMul", [byHead, table]), distances], { axis: 3 });
   }
 

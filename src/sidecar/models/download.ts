@@ -13,7 +13,9 @@ export async function locateBase(base: Base, modelsDir: string | undefined): Pro
   return fillOnce(cacheFolder("models", base.name), async (scratch) => {
     for (const file of Object.keys(base.files)) {
       await download(base, file, join(scratch, file)).catch((error: unknown) => {
-        throw new UserError(`Cannot fetch ${base.repo} from Hugging Face (${messageOf(error)}). Check the network, or set "models_dir" to a folder that holds it, or use "mode": "exact".`);
+        throw new UserError(
+          `Cannot fetch ${base.repo} from Hugging Face (${messageOf(error)}). Check the network, or set "models_dir" to a folder that holds it, or use "mode": "exact".`,
+        );
       });
     }
     await checkFiles(base, scratch);
@@ -21,9 +23,16 @@ export async function locateBase(base: Base, modelsDir: string | undefined): Pro
 }
 
 async function download(base: Base, file: string, target: string): Promise<void> {
-  const response = await fetch(`${process.env.HF_ENDPOINT || "https://huggingface.co"}/${base.repo}/resolve/${base.revision}/${file}`);
+  const response = await fetch(
+    `${process.env.HF_ENDPOINT || "https://huggingface.co"}/${base.repo}/resolve/${base.revision}/${file}`,
+  );
   if (!response.ok) throw new Error(`status ${response.status} for ${file}`);
-  const bar = new SingleBar({ format: `${base.name}/${file} {bar} {value}/{total} MB`, barsize: 20, noTTYOutput: true, notTTYSchedule: 5000 });
+  const bar = new SingleBar({
+    format: `${base.name}/${file} {bar} {value}/{total} MB`,
+    barsize: 20,
+    noTTYOutput: true,
+    notTTYSchedule: 5000,
+  });
   bar.start(Math.ceil(Number(response.headers.get("content-length")) / 1e6), 0);
   let received = 0;
   async function* counted(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array> {
@@ -33,7 +42,9 @@ async function download(base: Base, file: string, target: string): Promise<void>
       yield chunk;
     }
   }
-  await pipeline(counted(response.body as unknown as AsyncIterable<Uint8Array>), createWriteStream(target)).finally(() => bar.stop());
+  await pipeline(counted(response.body as unknown as AsyncIterable<Uint8Array>), createWriteStream(target)).finally(
+    () => bar.stop(),
+  );
 }
 
 async function checkFiles(base: Base, folder: string): Promise<string> {
@@ -43,7 +54,8 @@ async function checkFiles(base: Base, folder: string): Promise<string> {
     if (!existsSync(path)) throw new UserError(`${path} is missing. ${advice}`);
     const hash = createHash("sha256");
     await pipeline(createReadStream(path), hash);
-    if (hash.digest("hex") !== expected) throw new UserError(`${path} is not the file that Idem was tuned on (SHA-256 ${expected}). ${advice}`);
+    if (hash.digest("hex") !== expected)
+      throw new UserError(`${path} is not the file that Idem was tuned on (SHA-256 ${expected}). ${advice}`);
   }
   return folder;
 }

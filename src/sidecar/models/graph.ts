@@ -30,8 +30,14 @@ export class Graph {
 
   constant({ shape, data }: { shape: readonly number[]; data: TensorData }): string {
     const name = `c${this.count++}`;
-    const dataType = data instanceof Float32Array ? DataType.FLOAT : data instanceof Int8Array ? DataType.INT8 : DataType.INT64;
-    this.constants.push({ name, dataType, dims: [...shape], rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) });
+    const dataType =
+      data instanceof Float32Array ? DataType.FLOAT : data instanceof Int8Array ? DataType.INT8 : DataType.INT64;
+    this.constants.push({
+      name,
+      dataType,
+      dims: [...shape],
+      rawData: new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+    });
     return name;
   }
 
@@ -47,7 +53,9 @@ export class Graph {
     const output = Array.from({ length: outputs }, () => `v${this.count++}`);
     const attribute = Object.entries(attributes).map(([name, value]) => {
       if (Array.isArray(value)) return { name, type: AttributeType.INTS, ints: value };
-      return FLOAT_ATTRIBUTES.has(name) ? { name, type: AttributeType.FLOAT, f: value } : { name, type: AttributeType.INT, i: value };
+      return FLOAT_ATTRIBUTES.has(name)
+        ? { name, type: AttributeType.FLOAT, f: value }
+        : { name, type: AttributeType.INT, i: value };
     });
     this.nodes.push({ opType, input, output, attribute, domain: MICROSOFT_OPS.has(opType) ? "com.microsoft" : "" });
     return output;
@@ -55,7 +63,11 @@ export class Graph {
 
   /** `outputs` maps each public name to a value. */
   encode(outputs: Record<string, string>): Uint8Array {
-    const renames = Object.entries(outputs).map(([name, value]) => ({ opType: "Identity", input: [value], output: [name] }));
+    const renames = Object.entries(outputs).map(([name, value]) => ({
+      opType: "Identity",
+      input: [value],
+      output: [name],
+    }));
     const output = Object.keys(outputs).map((name) => ({ name, type: { tensorType: { elemType: DataType.FLOAT } } }));
     return onnx.ModelProto.encode({
       irVersion: 9,
@@ -63,7 +75,13 @@ export class Graph {
         { domain: "", version: 20 },
         { domain: "com.microsoft", version: 1 },
       ],
-      graph: { name: "idem", node: [...this.nodes, ...renames], initializer: this.constants, input: this.inputs, output },
+      graph: {
+        name: "idem",
+        node: [...this.nodes, ...renames],
+        initializer: this.constants,
+        input: this.inputs,
+        output,
+      },
     }).finish();
   }
 }
@@ -79,7 +97,8 @@ export async function gemm(a: Tensor, b: Tensor, c: Tensor, transposeB = false):
     gemmSessions.set(transposeB, InferenceSession.create(model, { intraOpNumThreads: 1 }));
   }
   const session = await (gemmSessions.get(transposeB) as Promise<InferenceSession>);
-  const matrix = ({ data, shape }: Tensor): OrtTensor => new OrtTensor(data, shape.length === 1 ? [1, data.length] : shape);
+  const matrix = ({ data, shape }: Tensor): OrtTensor =>
+    new OrtTensor(data, shape.length === 1 ? [1, data.length] : shape);
   const product = (await session.run({ a: matrix(a), b: matrix(b), c: matrix(c) })).product as OrtTensor;
   return { shape: product.dims, data: product.data as Float32Array };
 }

@@ -27,28 +27,53 @@ export function readLexically(text: string): Lexical {
   heads ??= load();
   const hashes = [...featuresOf(text)].map(fnv1a);
   const doubt = wordsOf(text).length <= FEW_WORDS ? DOUBT : 0;
-  const languages = logitsOf(heads.language, hashes).map((logit, i) => (LANGUAGES[i] === "other" ? logit - doubt : logit));
-  return { kinds: logitsOf(heads.kind, hashes), language: LANGUAGES[languages.indexOf(Math.max(...languages))] ?? "other" };
+  const languages = logitsOf(heads.language, hashes).map((logit, i) =>
+    LANGUAGES[i] === "other" ? logit - doubt : logit,
+  );
+  return {
+    kinds: logitsOf(heads.kind, hashes),
+    language: LANGUAGES[languages.indexOf(Math.max(...languages))] ?? "other",
+  };
 }
 
 function logitsOf({ weights, bias }: Head, hashes: number[]): Float32Array {
   const rows = weights.length / bias.length;
-  return bias.map((offset, i) => offset + hashes.reduce((sum, hash) => sum + (weights[(hash % rows) * bias.length + i] as number), 0) / Math.sqrt(hashes.length));
+  return bias.map(
+    (offset, i) =>
+      offset +
+      hashes.reduce((sum, hash) => sum + (weights[(hash % rows) * bias.length + i] as number), 0) /
+        Math.sqrt(hashes.length),
+  );
 }
 
 function load(): NonNullable<typeof heads> {
   const adapter = new Safetensors(ADAPTER);
-  const head = (name: string): Head => ({ weights: adapter.read(`lexical.${name}.weight`).data, bias: adapter.read(`lexical.${name}.bias`).data });
+  const head = (name: string): Head => ({
+    weights: adapter.read(`lexical.${name}.weight`).data,
+    bias: adapter.read(`lexical.${name}.bias`).data,
+  });
   const loaded = { kind: head("kind"), language: head("language") };
   adapter.close();
   return loaded;
 }
 
 function featuresOf(text: string): Set<string> {
-  const plain = wordsOf(text).join(" ").normalize("NFD").replace(/[^ -~]/g, "");
+  const plain = wordsOf(text)
+    .join(" ")
+    .normalize("NFD")
+    .replace(/[^ -~]/g, "");
   const words = ["^", ...(plain.match(/[a-z]+|\d+|[?:"]/g) ?? []), "$"];
-  const piecesOf = (word: string): string[] => Array.from({ length: word.length - 1 }, (_, at) => `~${`<${word}>`.slice(at, at + 4)}`);
-  return new Set(words.flatMap((word, i) => [word, `${word} ${words[i + 1] ?? ""}`, `${word.slice(0, 4)}-`, `-${word.slice(-3)}`, ...piecesOf(word)]));
+  const piecesOf = (word: string): string[] =>
+    Array.from({ length: word.length - 1 }, (_, at) => `~${`<${word}>`.slice(at, at + 4)}`);
+  return new Set(
+    words.flatMap((word, i) => [
+      word,
+      `${word} ${words[i + 1] ?? ""}`,
+      `${word.slice(0, 4)}-`,
+      `-${word.slice(-3)}`,
+      ...piecesOf(word),
+    ]),
+  );
 }
 
 function fnv1a(ascii: string): number {

@@ -25,7 +25,8 @@ export class Queue {
       const ahead = this.waiting.filter((other) => other.deadline <= deadline);
       const wait = ahead.reduce((sum, other) => sum + this.costOf(other), 0);
       // An idle queue always tries, or one slow run would leave an estimate that nothing corrects.
-      if (this.isBusy && (this.waiting.length >= MOST_WAITING || this.now() + wait + this.costOf(job) > deadline)) return job.shed();
+      if (this.isBusy && (this.waiting.length >= MOST_WAITING || this.now() + wait + this.costOf(job) > deadline))
+        return job.shed();
       this.waiting.splice(ahead.length, 0, job);
       if (!this.isBusy) void this.drain();
     });

@@ -24,7 +24,11 @@ export class Runner {
         // On a busy machine, a thread that spins while it waits takes the core from the one that it waits for.
         extra: { session: { intra_op: { allow_spinning: "0" } } },
       });
-    const sessions = { embedder: await open("embedder"), screener: await open("screener"), verifier: await open("verifier") };
+    const sessions = {
+      embedder: await open("embedder"),
+      screener: await open("screener"),
+      verifier: await open("verifier"),
+    };
     return new Runner(new Map(BASES.map((base) => [base, new StoredVocabulary(folder, base)])), sessions);
   }
 

@@ -22,14 +22,22 @@ export abstract class Transformer {
     const embeddings = graph.input("embeddings", "float", [1, "tokens", this.width]);
     const marks = graph.op("Gather", [this.constant("marks"), graph.input("marks", "int64", [1, "tokens"])]);
     const length = graph.op("Shape", [embeddings], { start: 1, end: 2 });
-    const normInputs = [this.addPositions(embeddings, length), this.constant("embeddings.LayerNorm.weight"), this.constant("embeddings.LayerNorm.bias")];
+    const normInputs = [
+      this.addPositions(embeddings, length),
+      this.constant("embeddings.LayerNorm.weight"),
+      this.constant("embeddings.LayerNorm.bias"),
+    ];
     let x = graph.op("LayerNormalization", normInputs, { epsilon: this.epsilon });
     const layers = Array.from({ length: LAYERS }, (_, i) => `encoder.layer.${i}`);
     const firstTuned = layers.find((layer) => this.weights.isTuned(`${layer}.output.dense`));
     for (const layer of layers) {
       if (layer === firstTuned) x = graph.op("Add", [x, marks]);
       const attended = await this.attend(x, `${layer}.attention.self`);
-      x = this.norm(x, await this.linear(attended, `${layer}.attention.output.dense`), `${layer}.attention.output.LayerNorm`);
+      x = this.norm(
+        x,
+        await this.linear(attended, `${layer}.attention.output.dense`),
+        `${layer}.attention.output.LayerNorm`,
+      );
       const inner = graph.op("Gelu", [await this.linear(x, `${layer}.intermediate.dense`)]);
       x = this.norm(x, await this.linear(inner, `${layer}.output.dense`), `${layer}.output.LayerNorm`);
     }
@@ -52,10 +60,17 @@ export abstract class Transformer {
     const matrix = concatenate(await Promise.all(layers.map((layer) => this.weights.matrix(layer))));
     const [outputs = 0, inputs = 0] = matrix.shape;
     const bytes = new Int8Array(inputs * outputs);
-    const steps = Float32Array.from({ length: outputs }, (_, i) => quantise(matrix.data.subarray(i * inputs, (i + 1) * inputs), WEIGHT_LEVELS, bytes.subarray(i), outputs));
+    const steps = Float32Array.from({ length: outputs }, (_, i) =>
+      quantise(matrix.data.subarray(i * inputs, (i + 1) * inputs), WEIGHT_LEVELS, bytes.subarray(i), outputs),
+    );
     const { graph } = this;
     const bias = graph.constant(concatenate(layers.map((layer) => this.weights.tensor(`${layer}.bias`))));
-    return this.multiply(x, graph.constant({ shape: [inputs, outputs], data: bytes }), graph.constant({ shape: [outputs], data: steps }), bias);
+    return this.multiply(
+      x,
+      graph.constant({ shape: [inputs, outputs], data: bytes }),
+      graph.constant({ shape: [outputs], data: steps }),
+      bias,
+    );
   }
 
   protected multiply(x: string, matrix: string, steps: string, bias: string): string {

@@ -29,7 +29,9 @@ export class StoredVocabulary implements Vocabulary {
     let tokens = this.known.get(word);
     if (!tokens) {
       if (this.known.size >= REMEMBERED_WORDS) this.known.clear();
-      tokens = this.tokenizer.encode(word, { add_special_tokens: false }).ids.map((id: number | undefined) => id ?? this.unknown);
+      tokens = this.tokenizer
+        .encode(word, { add_special_tokens: false })
+        .ids.map((id: number | undefined) => id ?? this.unknown);
       this.known.set(word, tokens as number[]);
     }
     return tokens as number[];

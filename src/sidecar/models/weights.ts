@@ -16,7 +16,9 @@ export class Weights {
 
   tensor(name: string): Tensor {
     const tuned = `${this.model}.${name}`;
-    return this.adapter.has(tuned) ? this.adapter.read(tuned) : this.base.read(this.base.has(name) ? name : this.basePrefix + name);
+    return this.adapter.has(tuned)
+      ? this.adapter.read(tuned)
+      : this.base.read(this.base.has(name) ? name : this.basePrefix + name);
   }
 
   /** A layer's matrix, outputs by inputs, plus its low-rank update if it has one. */

@@ -7,6 +7,8 @@ export type Job = { model: "embedder"; text: string } | { model: PairModel; stor
 const port = parentPort as MessagePort;
 const runner = await Runner.load(workerData as string);
 port.on("message", async (job: Job) => {
-  port.postMessage(await (job.model === "embedder" ? runner.read(job.text) : runner.score(job.model, job.stored, job.asked)));
+  port.postMessage(
+    await (job.model === "embedder" ? runner.read(job.text) : runner.score(job.model, job.stored, job.asked)),
+  );
 });
 port.postMessage("loaded");

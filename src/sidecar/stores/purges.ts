@@ -62,6 +62,12 @@ export class PurgeIndex {
   }
 }
 
+/** Whether an entry meets every condition of `selector`. */
+export function selects(selector: Selector, key: string, labels: Labels): boolean {
+  const held = conditionsOf(key, labels).map(spell);
+  return selector.every((condition) => held.includes(spell(condition)));
+}
+
 function conditionsOf(key: string, labels: Labels): Condition[] {
   return [
     ["key", key],

@@ -29,7 +29,8 @@ export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
       wentOn ||= Boolean(choice.finish_reason) && !(isBlank(delta?.content) && isBlank(delta?.tool_calls));
       joiner.append(choice, rest, ...LATEST);
       joiner.append(choice.message, delta ?? {}, joins);
-      if (logprobs) choice.logprobs = joiner.append(choice.logprobs ?? {}, logprobs, { content: asList, refusal: asList });
+      if (logprobs)
+        choice.logprobs = joiner.append(choice.logprobs ?? {}, logprobs, { content: asList, refusal: asList });
     }
   }
   for (const { message } of choices.values()) {
@@ -39,7 +40,12 @@ export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
   }
   const usage = top.usage ?? (top.x_groq as Fields | undefined)?.usage;
   return {
-    whole: { ...top, object: "chat.completion", choices: [...choices.values()].sort((a, b) => a.index - b.index), usage },
+    whole: {
+      ...top,
+      object: "chat.completion",
+      choices: [...choices.values()].sort((a, b) => a.index - b.index),
+      usage,
+    },
     // Perplexity names its last chunk so, and sends no other marker.
     isComplete: !wentOn && (isDone || top.object === "chat.completion.done"),
     isLossless: joiner.isLossless,
@@ -48,7 +54,9 @@ export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
 
 function joinsOfDelta(joiner: Joiner): Record<string, Join> {
   const call = joiner.nested({ arguments: asText, input: asText });
-  const parts: Join = (sofar, piece) => asText(sofar, piece) ?? gather(joiner, { text: asText, thinking: parts, closed: asLatest }, continuesPart)(asParts(sofar), asParts(piece));
+  const parts: Join = (sofar, piece) =>
+    asText(sofar, piece) ??
+    gather(joiner, { text: asText, thinking: parts, closed: asLatest }, continuesPart)(asParts(sofar), asParts(piece));
   return {
     reasoning_content: asText,
     reasoning: asText,
@@ -56,16 +64,24 @@ function joinsOfDelta(joiner: Joiner): Record<string, Join> {
     content: parts,
     annotations: asList,
     function_call: call,
-    tool_calls: gather(joiner, { function: call, custom: call }, (calls, piece) => calls.findLast(({ index, id }) => index === piece.index && (isBlank(piece.id) || id === piece.id))),
+    tool_calls: gather(joiner, { function: call, custom: call }, (calls, piece) =>
+      calls.findLast(({ index, id }) => index === piece.index && (isBlank(piece.id) || id === piece.id)),
+    ),
     reasoning_details: gather(joiner, { text: asText, summary: asText }, (details, piece) => {
       const last = details.at(-1);
-      return last?.type === piece.type && last?.index === piece.index && isBlank(last?.data) && isBlank(last?.signature) ? last : undefined;
+      return last?.type === piece.type && last?.index === piece.index && isBlank(last?.data) && isBlank(last?.signature)
+        ? last
+        : undefined;
     }),
   };
 }
 
 /** Joins a list whose items come in pieces too. `itemOf` finds the item that a piece continues. */
-function gather(joiner: Joiner, joins: Record<string, Join>, itemOf: (items: Fields[], piece: Fields) => Fields | undefined): Join {
+function gather(
+  joiner: Joiner,
+  joins: Record<string, Join>,
+  itemOf: (items: Fields[], piece: Fields) => Fields | undefined,
+): Join {
   return (items, pieces) => {
     if (!Array.isArray(items) || !Array.isArray(pieces)) return undefined;
     for (const piece of pieces) {

@@ -19,7 +19,11 @@ function judge({ choices, citations, search_results }: Completion): Said | Fault
   const fault = choices.length === 0 ? "empty" : choices.map(faultOf).find(Boolean);
   if (fault) return fault;
   const messages = choices.map(({ message }) => message);
-  const sources = [citations, search_results, ...messages.flatMap((message) => [message.annotations, message.executed_tools])];
+  const sources = [
+    citations,
+    search_results,
+    ...messages.flatMap((message) => [message.annotations, message.executed_tools]),
+  ];
   return {
     text: textOf(messages.map((message) => [TEXT_FIELDS.map((field) => message[field]), callsOf(message)])),
     callsTools: messages.some((message) => callsOf(message).length > 0),
@@ -32,8 +36,11 @@ function faultOf(choice: Choice): Fault | undefined {
   const { message, finish_reason: reason } = choice;
   if (holdsError(choice)) return "upstream_error";
   if (!isBlank(message.refusal) || reason === "content_filter") return "refused";
-  if (!["stop", "tool_calls", "function_call"].includes(reason ?? "")) return reason === "length" ? "cut_off" : "unfinished";
-  const answer = [message.content].flat().map((part) => (typeof part === "string" ? part : (part as Fields | null)?.text));
+  if (!["stop", "tool_calls", "function_call"].includes(reason ?? ""))
+    return reason === "length" ? "cut_off" : "unfinished";
+  const answer = [message.content]
+    .flat()
+    .map((part) => (typeof part === "string" ? part : (part as Fields | null)?.text));
   if (callsOf(message).length === 0 && (reason !== "stop" || !hasWords(answer))) return "empty";
   // Audio has an id and an expiry of its own upstream.
   return isBlank(message.audio) ? undefined : "unreplayable";

@@ -10,7 +10,17 @@ export function renderPlain({ [VOLUNTEERS_USAGE]: _mark, ...completion }: Comple
   return renderJson(renewed({ ...completion, usage: completion.usage ?? NOTHING_SPENT }, completion.id));
 }
 
-export function unfold({ id, created, model, system_fingerprint, service_tier, choices, usage, [VOLUNTEERS_USAGE]: volunteers, ...rest }: Completion): Fields[] {
+export function unfold({
+  id,
+  created,
+  model,
+  system_fingerprint,
+  service_tier,
+  choices,
+  usage,
+  [VOLUNTEERS_USAGE]: volunteers,
+  ...rest
+}: Completion): Fields[] {
   const shared = { id, created, model, system_fingerprint, service_tier, object: "chat.completion.chunk" };
   const chunks: Fields[] = choices.flatMap(piecesOf).map((choice) => ({ ...shared, choices: [choice] }));
   // Once, because some clients add up what they find on each chunk.
@@ -32,7 +42,12 @@ export function renderStream(chunks: Fields[], { wants }: Delivery): Rendered | 
 
 function renewed(object: Fields, id: unknown): Fields {
   const groq = object.x_groq as Fields | undefined;
-  return { ...object, id: freshId(id), created: Math.floor(Date.now() / 1000), ...(groq?.id ? { x_groq: { ...groq, id: freshId(groq.id) } } : {}) };
+  return {
+    ...object,
+    id: freshId(id),
+    created: Math.floor(Date.now() / 1000),
+    ...(groq?.id ? { x_groq: { ...groq, id: freshId(groq.id) } } : {}),
+  };
 }
 
 /** The role, each text in the order that it was written, the tool calls, then the finish reason. */

@@ -22,15 +22,25 @@ export function eventsOf(response: Response): Fields[] {
 }
 
 function eventsOfItem(item: Item): Fields[] {
-  const begun: Fields = { ...item, ...(item.status ? { status: "in_progress" } : {}), ...(item.content && { content: [] }), ...(item.summary && { summary: [] }) };
+  const begun: Fields = {
+    ...item,
+    ...(item.status ? { status: "in_progress" } : {}),
+    ...(item.content && { content: [] }),
+    ...(item.summary && { summary: [] }),
+  };
   const inner = [
-    ...(item.summary ?? []).flatMap((part, i) => eventsOfPart(part, "reasoning_summary_part", "reasoning_summary_text", { summary_index: i })),
+    ...(item.summary ?? []).flatMap((part, i) =>
+      eventsOfPart(part, "reasoning_summary_part", "reasoning_summary_text", { summary_index: i }),
+    ),
     ...(item.content ?? []).flatMap((part, i) => eventsOfPart(part, "content_part", part.type, { content_index: i })),
   ];
   const [field, name] = STREAMED_CALLS.get(item.type) ?? [];
   if (field) {
     begun[field] = "";
-    inner.push({ type: `${name}.delta`, delta: item[field] }, { type: `${name}.done`, name: item.name, [field]: item[field] });
+    inner.push(
+      { type: `${name}.delta`, delta: item[field] },
+      { type: `${name}.done`, name: item.name, [field]: item[field] },
+    );
   }
   return [
     { type: "response.output_item.added", item: begun },
@@ -43,11 +53,21 @@ function eventsOfPart(part: Part, partName: string, textName: string, place: Fie
   const { text, annotations } = part;
   const hasText = typeof text === "string";
   const logprobs = part.type === "output_text" ? { logprobs: part.logprobs ?? [] } : {};
-  const begun = hasText ? { ...part, text: "", ...(annotations && { annotations: [] }), ...(part.logprobs ? { logprobs: [] } : {}) } : part;
+  const begun = hasText
+    ? { ...part, text: "", ...(annotations && { annotations: [] }), ...(part.logprobs ? { logprobs: [] } : {}) }
+    : part;
   const middle = [
     { type: `response.${textName}.delta`, delta: text, ...logprobs },
-    ...(annotations ?? []).map((annotation, i) => ({ type: "response.output_text.annotation.added", annotation, annotation_index: i })),
+    ...(annotations ?? []).map((annotation, i) => ({
+      type: "response.output_text.annotation.added",
+      annotation,
+      annotation_index: i,
+    })),
     { type: `response.${textName}.done`, text, ...logprobs },
   ];
-  return [{ type: `response.${partName}.added`, part: begun }, ...(hasText ? middle : []), { type: `response.${partName}.done`, part }].map((event) => ({ ...event, ...place }));
+  return [
+    { type: `response.${partName}.added`, part: begun },
+    ...(hasText ? middle : []),
+    { type: `response.${partName}.done`, part },
+  ].map((event) => ({ ...event, ...place }));
 }

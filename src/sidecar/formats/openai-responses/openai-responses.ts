@@ -20,7 +20,9 @@ export const openAiResponses: Format = formatOf({
   renderPlain: (response, delivery) => renderJson(forCaller(response, delivery)),
   renderStream: (events, delivery) =>
     renderEvents(
-      events.map((event) => (event.response ? { ...event, response: forCaller(event.response as Fields, delivery) } : event)),
+      events.map((event) =>
+        event.response ? { ...event, response: forCaller(event.response as Fields, delivery) } : event,
+      ),
       { isNamed: true },
     ),
 });
@@ -46,7 +48,11 @@ function judge(response: Response): Said | Fault {
   if (parts.some(({ type }) => type === "refusal")) return "refused";
   const callsTools = output.some(({ type }) => CALLS.includes(type));
   if (!callsTools && !hasWords(parts.map(({ text }) => text))) return "empty";
-  const said = output.map((item) => [[...(item.summary ?? []), ...(item.content ?? [])].map(({ text }) => text), item.arguments, item.input]);
+  const said = output.map((item) => [
+    [...(item.summary ?? []), ...(item.content ?? [])].map(({ text }) => text),
+    item.arguments,
+    item.input,
+  ]);
   return {
     text: textOf(said),
     callsTools,

@@ -8,7 +8,9 @@ const PREFIX = "idem:1:";
 export const PURGE_LOG = `${PREFIX}{purges}:log`;
 export const SWEEP_LOCK = `${PREFIX}{purges}:lock`;
 export const DUE_INDEXES = `${PREFIX}due`;
-export const ENTRY_PATTERN = `${PREFIX}*:e:*`;
+export const EMBEDDING_PATTERN = `${PREFIX}*:b:*`;
+/** Entries and embeddings: all that a purge covers. */
+export const PURGEABLE_PATTERN = `${PREFIX}*:[eb]:*`;
 
 /** All that one scope owns shares a hash tag, so that a script can change it at once on a cluster too. */
 function inShard(kind: string, key: string): string {
@@ -18,6 +20,10 @@ function inShard(kind: string, key: string): string {
 export const entryKey = (key: string): string => inShard("e", key);
 export const leaseKey = (key: string): string => inShard("l", key);
 export const vectorsKey = (index: string): string => inShard("v", index);
+
+/** Sixteen hash tags spread a pipeline's embeddings over a cluster, and still let a script read many. */
+export const embeddingKey = (space: string, key: string): string => `${PREFIX}{${key.charAt(0)}}:b:${space}:${key}`;
+export const isEmbeddingKey = (redisKey: string): boolean => redisKey.includes("}:b:");
 
 export function keyOf(redisKey: string): string {
   return redisKey.slice(redisKey.lastIndexOf(":") + 1);

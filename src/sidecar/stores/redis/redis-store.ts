@@ -13,10 +13,17 @@ import { Sweeper } from "./sweeper.ts";
 
 const PURGE_SILENCE_MS = 3000;
 
+interface Duties {
+  /** This Redis is the private one of `idem up`. */
+  readonly ownsFiles?: boolean;
+  /** False where another connection of this sidecar does. */
+  readonly sweeps?: boolean;
+}
+
 /** Entries and vector sets in Redis 8: one server, Sentinel or Cluster. */
 export class RedisStore implements Store {
   readonly leases: Leases;
-  private readonly client: Client;
+  readonly client: Client;
   private readonly log: PurgeLog;
   private readonly sweeper: Sweeper;
   /** The latest error of an outage. Only its first is logged. */
@@ -27,17 +34,17 @@ export class RedisStore implements Store {
   constructor(
     private readonly settings: RedisSettings,
     logger: Logger,
-    ownsFiles = false,
+    { ownsFiles = false, sweeps = true }: Duties = {},
   ) {
     this.client = connect(settings);
     this.leases = new RedisLeases(this.client);
     this.log = new PurgeLog(this.client);
     this.sweeper = new Sweeper(this.client, this.log, ownsFiles);
-    this.sweeper.start();
+    if (sweeps) this.sweeper.start();
     this.client.on("error", (error: Error) => {
       if (this.fault === undefined)
         logger.warn(
-          `Redis does not answer (${messageOf(error)}). Traffic passes uncached until it does; check "vectordb.redis".`,
+          `Redis does not answer (${messageOf(error)}). Traffic passes uncached until it does; check its settings.`,
         );
       this.fault = messageOf(error);
     });

@@ -16,12 +16,21 @@ export class Script<Result> {
     this.sha = createHash("sha1").update(this.source).digest("hex");
   }
 
-  async run(client: Client, key: string, ...args: Argument[]): Promise<Result> {
+  run(client: Client, key: string, ...args: Argument[]): Promise<Result> {
+    return this.send("call", client, key, args);
+  }
+
+  /** Its strings come back as Buffers. */
+  runForBytes(client: Client, key: string, ...args: Argument[]): Promise<Result> {
+    return this.send("callBuffer", client, key, args);
+  }
+
+  private async send(call: "call" | "callBuffer", client: Client, key: string, args: Argument[]): Promise<Result> {
     try {
-      return (await client.evalsha(this.sha, 1, key, ...args)) as Result;
+      return (await client[call]("evalsha", [this.sha, 1, key, ...args])) as Result;
     } catch (error) {
       if (!String(error).includes("NOSCRIPT")) throw error;
-      return (await client.eval(this.source, 1, key, ...args)) as Result;
+      return (await client[call]("eval", [this.source, 1, key, ...args])) as Result;
     }
   }
 }

@@ -4,7 +4,7 @@ import type { Redis } from "ioredis";
 import type { Meta } from "../store.ts";
 import { type Client, mastersOf } from "./connection.ts";
 import { PRUNE, REMOVE, SCHEDULE, TAKE_DUE } from "./entry-scripts.ts";
-import { DUE_INDEXES, ENTRY_PATTERN, keyOf, SWEEP_LOCK } from "./layout.ts";
+import { DUE_INDEXES, isEmbeddingKey, keyOf, PURGEABLE_PATTERN, SWEEP_LOCK } from "./layout.ts";
 import type { PurgeLog } from "./purge-log.ts";
 import { Script } from "./script.ts";
 
@@ -20,6 +20,12 @@ const HOLD_LOCK = new Script<number>(
   `if (redis.call('GET', KEYS[1]) or ARGV[1]) ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
 return 1`,
+);
+
+/** Unless it has been written again since its meta was read. */
+const REMOVE_EMBEDDING = new Script<null>(
+  "frees",
+  `if redis.call('HGET', KEYS[1], 'meta') == ARGV[1] then redis.call('DEL', KEYS[1]) end`,
 );
 
 /** Deletes what can no longer be served: the vectors of expired entries, and purged entries. */
@@ -91,13 +97,15 @@ export class Sweeper {
   }
 
   private async sweepBatch(master: Redis, cursor: string): Promise<string> {
-    const [next, names] = await master.scan(cursor, "MATCH", ENTRY_PATTERN, "COUNT", SCAN_BATCH);
+    const [next, names] = await master.scan(cursor, "MATCH", PURGEABLE_PATTERN, "COUNT", SCAN_BATCH);
     const metas = await Promise.all(names.map((name) => this.client.hget(name, "meta")));
     // Read after the entries, so that none of them can be of a newer epoch.
     const purges = await this.log.read();
     for (const [i, name] of names.entries()) {
       const meta: Meta | null = JSON.parse(metas[i] ?? "null");
-      if (meta && purges.covers(keyOf(name), meta)) await REMOVE.run(this.client, name, keyOf(name), meta.id);
+      if (!meta || !purges.covers(keyOf(name), meta)) continue;
+      if (isEmbeddingKey(name)) await REMOVE_EMBEDDING.run(this.client, name, metas[i] as string);
+      else await REMOVE.run(this.client, name, keyOf(name), meta.id);
     }
     return next;
   }

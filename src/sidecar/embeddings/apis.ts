@@ -1,0 +1,106 @@
+import { z } from "zod";
+import type { Fields } from "../formats/fields.ts";
+import type { Vector } from "./vectors.ts";
+
+/** A text, or its token ids. */
+export type Input = string | number[];
+
+/** Where one API keeps its inputs and vectors. */
+export interface Api {
+  /** The request's field that holds the inputs. */
+  readonly field: string;
+  /** Request fields that change no vector. */
+  readonly deliveryFields: readonly string[];
+  /** Undefined for a request that Idem does not understand. */
+  read(body: Fields): { inputs: Input[]; encoding: Vector["encoding"] } | undefined;
+  /** The value of `field` that asks for these inputs. */
+  ask(inputs: Input[]): unknown;
+  /** A reply's vectors in the order of the inputs, and the rest of it. */
+  split(reply: unknown): { vectors: unknown[]; envelope: Fields } | undefined;
+  /** The member of a reply that holds the vectors, each a JSON value. */
+  spell(vectors: Buffer[]): (string | Buffer)[];
+}
+
+const tokens = z.array(z.int()).min(1);
+const Texts = z.union([z.string().transform((text) => [text]), z.array(z.string()).min(1)]);
+const Inputs = z.union([Texts, tokens.transform((ids) => [ids]), z.array(tokens).min(1)]);
+
+const OpenAiRequest = z.object({
+  input: Inputs,
+  encoding_format: z.enum(["float", "base64"]).nullish(),
+  // Some providers' base64 holds other types than float32 if these say so.
+  output_dtype: z.literal("float").nullish(),
+  embed_dtype: z.literal("float32").nullish(),
+  endianness: z.enum(["native", "little"]).nullish(),
+});
+/** Strict, because another field of an item would be lost. */
+const OpenAiItem = z.strictObject({
+  object: z.literal("embedding").optional(),
+  index: z.int().optional(),
+  embedding: z.unknown(),
+});
+const OpenAiReply = z.looseObject({ data: z.array(OpenAiItem) });
+
+const OPENAI: Api = {
+  field: "input",
+  deliveryFields: ["encoding_format"],
+  read(body) {
+    const request = OpenAiRequest.safeParse(body).data;
+    return request && { inputs: request.input, encoding: request.encoding_format ?? "float" };
+  },
+  ask: (inputs) => inputs,
+  split(reply) {
+    const { data, ...envelope } = OpenAiReply.safeParse(reply).data ?? {};
+    // Google's compatible endpoint leaves out an index of 0.
+    const items = data
+      ?.map(({ index, embedding }, i) => ({ index: index ?? i, embedding }))
+      .sort((a, b) => a.index - b.index);
+    return items?.every(({ index }, i) => index === i)
+      ? { vectors: items.map(({ embedding }) => embedding), envelope }
+      : undefined;
+  },
+  spell: (vectors) => [
+    '"data":[',
+    ...vectors.flatMap((vector, i) => [`${i > 0 ? "}," : ""}{"object":"embedding","index":${i},"embedding":`, vector]),
+    "}]",
+  ],
+};
+
+const OLLAMA: Api = {
+  field: "input",
+  deliveryFields: ["keep_alive"],
+  read(body) {
+    const inputs = Texts.safeParse(body.input).data;
+    // One empty text only loads the model.
+    return inputs && body.input !== "" ? { inputs, encoding: "float" } : undefined;
+  },
+  ask: (inputs) => inputs,
+  split(reply) {
+    const { embeddings, ...envelope } = (reply ?? {}) as Fields;
+    return Array.isArray(embeddings) ? { vectors: embeddings, envelope } : undefined;
+  },
+  spell: (vectors) => ['"embeddings":[', ...vectors.flatMap((vector, i) => (i > 0 ? [",", vector] : [vector])), "]"],
+};
+
+const OLLAMA_SINGLE: Api = {
+  field: "prompt",
+  deliveryFields: ["keep_alive"],
+  read: ({ prompt }) =>
+    typeof prompt === "string" && prompt !== "" ? { inputs: [prompt], encoding: "float" } : undefined,
+  ask: ([input]) => input,
+  split(reply) {
+    const { embedding, ...envelope } = (reply ?? {}) as Fields;
+    return { vectors: [embedding], envelope };
+  },
+  spell: (vectors) => ['"embedding":', ...vectors],
+};
+
+/** `path` is one that `isEmbeddingsPath` accepts. */
+export function apiFor(path: string, body: Fields): Api {
+  if (path.endsWith("/api/embed")) return OLLAMA;
+  return path.endsWith("/api/embeddings") && "prompt" in body ? OLLAMA_SINGLE : OPENAI;
+}
+
+export function isEmbeddingsPath(path: string): boolean {
+  return /^\/(?:.*\/)?(?:embeddings|api\/embed)$/.test(path);
+}
