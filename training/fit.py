@@ -62,7 +62,7 @@ def pair_batches(tokens: Tokens, pairs: list[Pair], size: int, random: Random) -
     return batches
 
 
-def fit_pairs(model: Encoder, tokens: Tokens, pairs: list[Pair], rate: float, size: int, random: Random, checkpoint: Path) -> None:
+def fit_verifier(model: Encoder, tokens: Tokens, pairs: list[Pair], rate: float, size: int, random: Random, checkpoint: Path) -> None:
     def loss_of(batch: list) -> Tensor:
         logits = model.head(encode(model, [pair for pair, _ in batch]), "score", 1)[:, 0]
         # Soft targets keep a few wrong labels from teaching extreme scores.

@@ -13,9 +13,9 @@ from torch import Tensor
 
 import data
 import lexical
-from encoders import Bert, Deberta, Encoder
-from fit import fit_embedder, fit_pairs, kinds_of, score
-from pairs import Pair, Sampler, roughen
+from encoders import Bert, Deberta
+from fit import fit_embedder, fit_verifier, kinds_of, score
+from pairs import Sampler, roughen
 from tokens import Tokens
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -26,10 +26,6 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 MIN_CONFIDENCE = 0.9
 CUT = math.log(MIN_CONFIDENCE / (1 - MIN_CONFIDENCE))
 NEAR_MISSES_ACCEPTED = 0.008
-# The screener settles a pair whose logit is this far from the cut. src/sidecar/matching/judge.ts has the same margin.
-SURE = 3.0
-NEAR_MISSES_SURELY_ACCEPTED = 0.001
-PARAPHRASES_SURELY_REFUSED = 0.015
 ORDINARY_REFUSED = 0.025
 # Without models, more misses are the price of keeping as much out.
 ORDINARY_REFUSED_BY_WORDS = 0.08
@@ -45,7 +41,6 @@ class Recipe:
 
 
 EMBEDDER = Recipe(rank=8, frozen=2, steps=700, batch=32, rate=2e-3)
-SCREENER = Recipe(rank=16, frozen=0, steps=3000, batch=64, rate=1.5e-3)
 VERIFIER = Recipe(rank=16, frozen=4, steps=3800, batch=32, rate=6e-4)
 
 
@@ -86,38 +81,18 @@ def train_embedder(options: argparse.Namespace, words: dict[str, Tensor]) -> dic
     return model.tuned
 
 
-def train_on_pairs(options: argparse.Namespace, name: str, architecture: type[Encoder], repo: str, recipe: Recipe) -> tuple[Encoder, Tokens]:
-    folder, random = base(repo, options), Random(0)
-    model, tokens = architecture(folder, DEVICE, recipe.rank, recipe.frozen), Tokens(folder)
+def train_verifier(options: argparse.Namespace) -> dict[str, Tensor]:
+    folder, recipe, random = base(DEBERTA, options), VERIFIER, Random(0)
+    model, tokens = Deberta(folder, DEVICE, recipe.rank, recipe.frozen), Tokens(folder)
     sampler = Sampler(data.own("groups", "train"))
-    outside = [pair for source in ("paws_wiki_test", "pawsx_es_dev", "svamp_negatives") for pair in data.open_pairs(options.open_sets, source)]
+    outside = [pair for name in ("paws_wiki_test", "pawsx_es_dev", "svamp_negatives") for pair in data.open_pairs(options.open_sets, name)]
     pairs = []
     while len(pairs) < recipe.steps * recipe.batch:
         epoch = sampler.epoch(random) + random.sample(outside, len(sampler.groups) * 2 // 3)
         pairs += random.sample(epoch, len(epoch))
-    fit_pairs(model, tokens, pairs[: recipe.steps * recipe.batch], recipe.rate, recipe.batch, random, options.checkpoints / f"{name}.pt")
-    return model, tokens
-
-
-def cut_near_misses() -> list[Pair]:
-    return [(group["q"], miss["text"], 0.0) for group in data.own("groups", "cut") for miss in group["different"]]
-
-
-def train_verifier(options: argparse.Namespace) -> dict[str, Tensor]:
-    model, tokens = train_on_pairs(options, "verifier", Deberta, DEBERTA, VERIFIER)
-    model.tuned["score.bias"].data += CUT - score(model, tokens, cut_near_misses()).quantile(1 - NEAR_MISSES_ACCEPTED).item()
-    return model.tuned
-
-
-def train_screener(options: argparse.Namespace) -> dict[str, Tensor]:
-    """Its logits are stretched so that the scores which it may settle alone begin at `SURE` either side of the cut."""
-    model, tokens = train_on_pairs(options, "screener", Bert, MINILM, SCREENER)
-    paraphrases = [(group["q"], text, 1.0) for group in data.own("groups", "cut") for text in group["same"]]
-    high = score(model, tokens, cut_near_misses()).quantile(1 - NEAR_MISSES_SURELY_ACCEPTED).item()
-    low = score(model, tokens, paraphrases).quantile(PARAPHRASES_SURELY_REFUSED).item()
-    stretch = 2 * SURE / (high - low)
-    model.tuned["score.weight"].data *= stretch
-    model.tuned["score.bias"].data.sub_(high).mul_(stretch).add_(CUT + SURE)
+    fit_verifier(model, tokens, pairs[: recipe.steps * recipe.batch], recipe.rate, recipe.batch, random, options.checkpoints / "verifier.pt")
+    misses = [(group["q"], miss["text"], 0.0) for group in data.own("groups", "cut") for miss in group["different"]]
+    model.tuned["score.bias"].data += CUT - score(model, tokens, misses).quantile(1 - NEAR_MISSES_ACCEPTED).item()
     return model.tuned
 
 
@@ -140,7 +115,7 @@ def main() -> None:
     options.checkpoints.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(0)
     words = train_lexical(options)
-    models = {"lexical": words, "embedder": train_embedder(options, words), "screener": train_screener(options), "verifier": train_verifier(options)}
+    models = {"lexical": words, "embedder": train_embedder(options, words), "verifier": train_verifier(options)}
     save_file({f"{model}.{name}": tensor.detach().half().cpu().contiguous() for model, tuned in models.items() for name, tensor in tuned.items()}, options.out)
     print(f"Wrote {options.out}")
 

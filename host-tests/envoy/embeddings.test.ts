@@ -13,11 +13,23 @@ import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest"
 import { PATIENT, post } from "../support/client.ts";
 import { answerEmbeddings, base64Of, embeddingsFor, inputsOf, vectorOf } from "../support/embedder.ts";
 import { sendJson, startProvider } from "../support/provider.ts";
-import { command, configFile, finished, idem, ready, startEnvoy, startRedis, startSidecar, stopAll, until } from "../support/servers.ts";
+import {
+  command,
+  configFile,
+  finished,
+  idem,
+  ready,
+  startEnvoy,
+  startRedis,
+  startSidecar,
+  stopAll,
+  until,
+} from "../support/servers.ts";
 
 const TOKEN = { IDEM_TOKEN: "a secret" };
 const rig = {};
-const gatewayWith = (filter) => startEnvoy(rig.sidecar, rig.provider, { ...PATIENT, mode: "exact", ...filter }, { env: TOKEN });
+const gatewayWith = (filter) =>
+  startEnvoy(rig.sidecar, rig.provider, { ...PATIENT, mode: "exact", ...filter }, { env: TOKEN });
 const texts = (count, stem = "chunk") => Array.from({ length: count }, (_, i) => `${stem} ${i}`);
 const sentUpstream = () => rig.provider.calls.splice(0).map((call) => inputsOf(call.json));
 const stored = async () => (await command(rig.ownRedis, "KEYS", "*:b:*")).length;
@@ -26,9 +38,17 @@ const cli = (...args) => finished(idem([...args, "--admin-port", rig.sidecar.adm
 /** A pipeline with an API key of its own. */
 function pipeline(key = randomUUID()) {
   return async (input, { fields = {}, headers = {}, path = "/v1/embeddings", via = rig.gateway } = {}) => {
-    const reply = await post(via.url, { model: "e", input, ...fields }, { path, headers: { authorization: key, ...headers } });
+    const reply = await post(
+      via.url,
+      { model: "e", input, ...fields },
+      { path, headers: { authorization: key, ...headers } },
+    );
     const body = JSON.parse(reply.text);
-    return { ...reply, body, vectors: body.data?.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding) };
+    return {
+      ...reply,
+      body,
+      vectors: body.data?.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding),
+    };
   };
 }
 
@@ -56,7 +76,11 @@ afterAll(() => stopAll().then(rig.provider.close));
 describe("a batch", () => {
   test("of 2,048 with 3 changed chunks sends only those, and keeps order, indexes and true usage", async () => {
     const [embed, chunks] = [pipeline(), texts(2048)];
-    expect(await embed(chunks)).toMatchObject({ status: "Miss", reason: "no_match", body: { usage: { total_tokens: 4096 } } });
+    expect(await embed(chunks)).toMatchObject({
+      status: "Miss",
+      reason: "no_match",
+      body: { usage: { total_tokens: 4096 } },
+    });
     const changed = ["new first", ...chunks.slice(0, 1000), "new middle", ...chunks.slice(1003), "new last"];
     const reply = await embed(changed);
     expect(sentUpstream()[1]).toEqual(["new first", "new middle", "new last"]);
@@ -68,7 +92,11 @@ describe("a batch", () => {
       usage: { prompt_tokens: 6, total_tokens: 6 },
     });
     const hit = await embed(changed);
-    expect([hit.status, hit.body, sentUpstream()]).toEqual(["Hit", { ...reply.body, usage: { prompt_tokens: 0, total_tokens: 0 } }, []]);
+    expect([hit.status, hit.body, sentUpstream()]).toEqual([
+      "Hit",
+      { ...reply.body, usage: { prompt_tokens: 0, total_tokens: 0 } },
+      [],
+    ]);
     expect(Object.keys(hit.headers).join()).not.toMatch(/request-id|x-idem/);
   });
 
@@ -83,7 +111,10 @@ describe("a batch", () => {
     await embed("a");
     await embed("b", base64);
     expect(await embed(["a", "b"])).toMatchObject({ status: "Hit", vectors: [vectorOf("a"), vectorOf("b")] });
-    expect(await embed(["a", "b"], base64)).toMatchObject({ status: "Hit", vectors: [base64Of(vectorOf("a")), base64Of(vectorOf("b"))] });
+    expect(await embed(["a", "b"], base64)).toMatchObject({
+      status: "Hit",
+      vectors: [base64Of(vectorOf("a")), base64Of(vectorOf("b"))],
+    });
   });
 
   test("may hold token ids, which never pass for a text", async () => {
@@ -109,15 +140,20 @@ describe("a batch", () => {
   test("obeys the caller's and the upstream's Cache-Control", async () => {
     const embed = pipeline();
     const statusWith = async (control) => (await embed("a", { headers: { "cache-control": control } })).status;
-    rig.provider.script.push(answerEmbeddings, (response, call) => sendJson(response, embeddingsFor(call), 200, { "cache-control": "no-store" }));
+    rig.provider.script.push(answerEmbeddings, (response, call) =>
+      sendJson(response, embeddingsFor(call), 200, { "cache-control": "no-store" }),
+    );
     const statuses = [];
-    for (const control of ["no-store", "", "", "no-store", "no-cache", "max-age=0"]) statuses.push(await statusWith(control));
+    for (const control of ["no-store", "", "", "no-store", "no-cache", "max-age=0"])
+      statuses.push(await statusWith(control));
     expect(statuses).toEqual(["Miss", "Miss", "Miss", "Hit", "Refresh", "Miss"]);
   });
 
   test("is cached when the upstream compresses", async () => {
     const embed = pipeline();
-    rig.provider.script.push((response, call) => response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(JSON.stringify(embeddingsFor(call)))));
+    rig.provider.script.push((response, call) =>
+      response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync(JSON.stringify(embeddingsFor(call)))),
+    );
     expect((await embed("a", { headers: { "accept-encoding": "gzip" } })).vectors).toEqual([vectorOf("a")]);
     expect((await embed("a")).status).toBe("Hit");
   });
@@ -132,39 +168,80 @@ describe("a batch", () => {
   test("gets the upstream's error, about the caller's own list, and stores nothing from a damaged reply", async () => {
     const embed = pipeline();
     await embed("a");
-    rig.provider.handler = (response, call) => sendJson(response, { error: { param: call.json.input.indexOf("bad") } }, 400);
+    rig.provider.handler = (response, call) =>
+      sendJson(response, { error: { param: call.json.input.indexOf("bad") } }, 400);
     expect(await embed(["a", "bad"])).toMatchObject({ code: 400, body: { error: { param: 1 } } });
     rig.provider.handler = (response) => sendJson(response, { data: [{ index: 0, embedding: [1, null] }] });
-    for (const _ of [1, 2]) expect(await embed("b")).toMatchObject({ status: "Miss", reason: "unreplayable", vectors: [[1, null]] });
+    for (const _ of [1, 2])
+      expect(await embed("b")).toMatchObject({ status: "Miss", reason: "unreplayable", vectors: [[1, null]] });
   });
 
-  test.each(['{"input":', '{"model":"e","input":["\\ud800"]}', '{"model":"e","input":"a","encoding_format":"int8"}'])("passes %s byte for byte", async (body) => {
-    expect(await post(rig.gateway.url, body, { path: "/v1/embeddings" })).toMatchObject({ status: "Bypass", reason: "malformed" });
-    expect(rig.provider.calls[0].body.toString()).toBe(body);
-  });
+  test.each(['{"input":', '{"model":"e","input":["\\ud800"]}', '{"model":"e","input":"a","encoding_format":"int8"}'])(
+    "passes %s byte for byte",
+    async (body) => {
+      expect(await post(rig.gateway.url, body, { path: "/v1/embeddings" })).toMatchObject({
+        status: "Bypass",
+        reason: "malformed",
+      });
+      expect(rig.provider.calls[0].body.toString()).toBe(body);
+    },
+  );
 
   test("written by twenty callers at once fails for none", async () => {
     const [embed, chunks] = [pipeline(), texts(100)];
-    for (const { vectors } of await Promise.all(texts(20).map(() => embed(chunks)))) expect(vectors).toEqual(chunks.map((text) => vectorOf(text)));
+    for (const { vectors } of await Promise.all(texts(20).map(() => embed(chunks))))
+      expect(vectors).toEqual(chunks.map((text) => vectorOf(text)));
     expect((await embed(chunks)).status).toBe("Hit");
   });
 });
 
 test.each([
-  ["openai", async (url, apiKey, input) => (await new OpenAI({ apiKey, baseURL: `${url}/v1` }).embeddings.create({ model: "e", input })).data.map(({ embedding }) => [...embedding])],
-  ["ai", async (url, apiKey, values) => (await embedMany({ model: createOpenAI({ apiKey, baseURL: `${url}/v1` }).embedding("e"), values })).embeddings],
-  ["@langchain/openai", (url, apiKey, input) => new OpenAIEmbeddings({ model: "e", apiKey, configuration: { baseURL: `${url}/v1` } }).embedDocuments(input)],
-  ["ollama", async (host, authorization, input) => (await new Ollama({ host, headers: { authorization } }).embed({ model: "e", input })).embeddings],
-  ["ollama's older call", (host, authorization, input) => Promise.all(input.map(async (prompt) => (await new Ollama({ host, headers: { authorization } }).embeddings({ model: "e", prompt })).embedding))],
+  [
+    "openai",
+    async (url, apiKey, input) =>
+      (await new OpenAI({ apiKey, baseURL: `${url}/v1` }).embeddings.create({ model: "e", input })).data.map(
+        ({ embedding }) => [...embedding],
+      ),
+  ],
+  [
+    "ai",
+    async (url, apiKey, values) =>
+      (await embedMany({ model: createOpenAI({ apiKey, baseURL: `${url}/v1` }).embedding("e"), values })).embeddings,
+  ],
+  [
+    "@langchain/openai",
+    (url, apiKey, input) =>
+      new OpenAIEmbeddings({ model: "e", apiKey, configuration: { baseURL: `${url}/v1` } }).embedDocuments(input),
+  ],
+  [
+    "ollama",
+    async (host, authorization, input) =>
+      (await new Ollama({ host, headers: { authorization } }).embed({ model: "e", input })).embeddings,
+  ],
+  [
+    "ollama's older call",
+    (host, authorization, input) =>
+      Promise.all(
+        input.map(
+          async (prompt) =>
+            (await new Ollama({ host, headers: { authorization } }).embeddings({ model: "e", prompt })).embedding,
+        ),
+      ),
+  ],
 ])("%s gets the same vectors from a miss, a part and a hit", async (_name, embed) => {
   const key = randomUUID();
-  for (const input of [["a"], ["b", "a"], ["a", "b"]]) expect(await embed(rig.gateway.url, key, input)).toEqual(input.map((text) => vectorOf(text)));
+  for (const input of [["a"], ["b", "a"], ["a", "b"]])
+    expect(await embed(rig.gateway.url, key, input)).toEqual(input.map((text) => vectorOf(text)));
   expect(sentUpstream()).toEqual([["a"], ["b"]]);
 });
 
 describe("settings", () => {
   test("model_version splits, normalize_whitespace joins, ttl counts from the last use, and the cap passes", async () => {
-    const via = await caching(await gatewayWith({ embedding_cache: { model_version: "2", normalize_whitespace: true, ttl: 2, max_request_bytes: 999 } }));
+    const via = await caching(
+      await gatewayWith({
+        embedding_cache: { model_version: "2", normalize_whitespace: true, ttl: 2, max_request_bytes: 999 },
+      }),
+    );
     const embed = pipeline();
     await embed("a b");
     expect((await embed("a  b")).status).toBe("Miss");
@@ -174,7 +251,11 @@ describe("settings", () => {
     expect(statuses).toEqual(["Hit", "Hit", "Miss"]);
     const large = JSON.stringify({ model: "e", input: "x".repeat(3e6) });
     for (const body of [large, { chunks: [large] }]) {
-      expect(await post(via.url, body, { path: "/v1/embeddings" })).toMatchObject({ code: 200, status: "Bypass", reason: "too_large" });
+      expect(await post(via.url, body, { path: "/v1/embeddings" })).toMatchObject({
+        code: 200,
+        status: "Bypass",
+        reason: "too_large",
+      });
       expect(rig.provider.calls.at(-1).body.toString() === large).toBe(true);
     }
   });
@@ -189,7 +270,15 @@ describe("settings", () => {
   test("the listener takes no order that the filter did not sign", async () => {
     const hex = Buffer.from("{}").toString("hex");
     const headers = { "x-idem-embeddings": `${hex}.${createHash("blake2b512").update(`.${hex}`).digest("hex")}` };
-    expect((await post(`http://127.0.0.1:${rig.sidecar.embeddingsPort}`, { input: "a" }, { path: "/v1/embeddings", headers })).code).toBe(421);
+    expect(
+      (
+        await post(
+          `http://127.0.0.1:${rig.sidecar.embeddingsPort}`,
+          { input: "a" },
+          { path: "/v1/embeddings", headers },
+        )
+      ).code,
+    ).toBe(421);
     expect(sentUpstream()).toEqual([]);
     expect(await pipeline()("a", { headers })).toMatchObject({ status: "Miss", vectors: [vectorOf("a")] });
   });
@@ -221,7 +310,12 @@ describe("the caller still gets its vectors", () => {
 
   test.each(BREAKS)("if the sidecar is %s while a slow caller reads a large reply", async (_name, signal, mend) => {
     const body = JSON.stringify({ model: "e", input: texts(2048), dimensions: 3072, encoding_format: "base64" });
-    const [response] = await once(request(`${rig.gateway.url}/v1/embeddings`, { method: "POST", headers: { authorization: randomUUID() } }).end(body), "response");
+    const [response] = await once(
+      request(`${rig.gateway.url}/v1/embeddings`, { method: "POST", headers: { authorization: randomUUID() } }).end(
+        body,
+      ),
+      "response",
+    );
     rig.sidecar.signal(signal);
     try {
       await sleep(1500);
@@ -277,8 +371,13 @@ describe("deleting", () => {
     const embed = pipeline();
     await embed(["a", "two\nlines", "by key", "gone"]);
     await embed("gone", { fields: { model: "other" } });
-    const list = configFile(`"a"\n{"text":"two\\nlines"}\n"${createHash("sha256").update("by key").digest("hex")}"\n`, "live.jsonl");
-    expect((await prune("--keep", list, "--model", "e")).stdout).toBe("Deleted 1 of 4 embeddings. 3 are in the list.\n");
+    const list = configFile(
+      `"a"\n{"text":"two\\nlines"}\n"${createHash("sha256").update("by key").digest("hex")}"\n`,
+      "live.jsonl",
+    );
+    expect((await prune("--keep", list, "--model", "e")).stdout).toBe(
+      "Deleted 1 of 4 embeddings. 3 are in the list.\n",
+    );
     expect([await missing(embed, ["a", "two\nlines", "by key", "gone"]), await stored()]).toEqual([["gone"], 4]);
   });
 

@@ -35,16 +35,31 @@ async function collect(stream) {
 const joined = (items, textOf) => items.map((item) => textOf(item) ?? "").join("");
 
 async function vercel(model, streamed, tools) {
-  const options = { model, prompt: QUESTION, maxOutputTokens: 99, tools: tools && { weather: { inputSchema: jsonSchema(parameters) } } };
-  const result = streamed ? streamText({ ...options, onError: ({ error }) => expect.unreachable(String(error)) }) : await generateText(options);
+  const options = {
+    model,
+    prompt: QUESTION,
+    maxOutputTokens: 99,
+    tools: tools && { weather: { inputSchema: jsonSchema(parameters) } },
+  };
+  const result = streamed
+    ? streamText({ ...options, onError: ({ error }) => expect.unreachable(String(error)) })
+    : await generateText(options);
   const calls = (await result.toolCalls).map(({ toolName, input }) => ({ toolName, input }));
-  return [await result.text, await result.reasoningText, await result.finishReason, (await result.usage).totalTokens, calls];
+  return [
+    await result.text,
+    await result.reasoningText,
+    await result.finishReason,
+    (await result.usage).totalTokens,
+    calls,
+  ];
 }
 
 async function langchain(url, apiKey, streamed, tools, useResponsesApi) {
   const plain = new ChatOpenAI({ model: "m", apiKey, useResponsesApi, configuration: { baseURL: `${url}/v1` } });
   const model = tools ? plain.bindTools([{ type: "function", function: FUNCTION }]) : plain;
-  const message = streamed ? (await collect(model.stream(QUESTION))).reduce((all, chunk) => all.concat(chunk)) : await model.invoke(QUESTION);
+  const message = streamed
+    ? (await collect(model.stream(QUESTION))).reduce((all, chunk) => all.concat(chunk))
+    : await model.invoke(QUESTION);
   return [message.text, message.tool_calls, message.usage_metadata, message.additional_kwargs.reasoning];
 }
 
@@ -53,7 +68,9 @@ const CLIENTS = {
   "openai, chat": (url, apiKey, streamed, tools) => {
     const { completions } = new OpenAI({ apiKey, baseURL: `${url}/v1` }).chat;
     const body = { model: "m", messages, tools: tools && [{ type: "function", function: FUNCTION }] };
-    return streamed ? completions.stream({ ...body, stream_options: { include_usage: true } }).finalChatCompletion() : completions.create(body);
+    return streamed
+      ? completions.stream({ ...body, stream_options: { include_usage: true } }).finalChatCompletion()
+      : completions.create(body);
   },
   "openai, responses": async (url, apiKey, streamed, tools) => {
     const { responses } = new OpenAI({ apiKey, baseURL: `${url}/v1` });
@@ -64,39 +81,74 @@ const CLIENTS = {
   },
   "@anthropic-ai/sdk": (url, apiKey, streamed, tools) => {
     const client = new Anthropic({ apiKey, baseURL: url });
-    const body = { model: "m", max_tokens: 99, messages, tools: tools && [{ name: "weather", input_schema: parameters }] };
+    const body = {
+      model: "m",
+      max_tokens: 99,
+      messages,
+      tools: tools && [{ name: "weather", input_schema: parameters }],
+    };
     return streamed ? client.messages.stream(body).finalMessage() : client.messages.create(body);
   },
   "@google/genai": async (url, apiKey, streamed, tools) => {
     const { models } = new GoogleGenAI({ apiKey, httpOptions: { baseUrl: url } });
-    const body = { model: "m", contents: QUESTION, config: { tools: tools && [{ functionDeclarations: [{ name: "weather" }] }] } };
+    const body = {
+      model: "m",
+      contents: QUESTION,
+      config: { tools: tools && [{ functionDeclarations: [{ name: "weather" }] }] },
+    };
     if (!streamed) return models.generateContent(body);
     const chunks = await collect(models.generateContentStream(body));
     const parts = chunks.flatMap(({ candidates }) => candidates[0].content.parts);
-    return [joined(parts, (part) => (part.thought ? "" : part.text)), joined(parts, (part) => (part.thought ? part.text : "")), chunks.at(-1)];
+    return [
+      joined(parts, (part) => (part.thought ? "" : part.text)),
+      joined(parts, (part) => (part.thought ? part.text : "")),
+      chunks.at(-1),
+    ];
   },
   "ollama, chat": async (host, key, stream, tools) => {
-    const reply = new Ollama({ host, headers: { authorization: key } }).chat({ model: "m", messages, stream, tools: tools && [{ type: "function", function: FUNCTION }] });
+    const reply = new Ollama({ host, headers: { authorization: key } }).chat({
+      model: "m",
+      messages,
+      stream,
+      tools: tools && [{ type: "function", function: FUNCTION }],
+    });
     if (!stream) return reply;
     const lines = await collect(reply);
-    return [joined(lines, ({ message }) => message.content), joined(lines, ({ message }) => message.thinking), lines.flatMap(({ message }) => message.tool_calls ?? []), lines.at(-1)];
+    return [
+      joined(lines, ({ message }) => message.content),
+      joined(lines, ({ message }) => message.thinking),
+      lines.flatMap(({ message }) => message.tool_calls ?? []),
+      lines.at(-1),
+    ];
   },
   "ollama, generate": async (host, key, stream) => {
-    const reply = new Ollama({ host, headers: { authorization: key } }).generate({ model: "m", prompt: QUESTION, stream });
+    const reply = new Ollama({ host, headers: { authorization: key } }).generate({
+      model: "m",
+      prompt: QUESTION,
+      stream,
+    });
     if (!stream) return reply;
     const lines = await collect(reply);
     return [joined(lines, ({ response }) => response), joined(lines, ({ thinking }) => thinking), lines.at(-1)];
   },
-  "ai, OpenAI chat": (url, apiKey, ...rest) => vercel(createOpenAI({ apiKey, baseURL: `${url}/v1` }).chat("m"), ...rest),
-  "ai, OpenAI responses": (url, apiKey, ...rest) => vercel(createOpenAI({ apiKey, baseURL: `${url}/v1` })("m"), ...rest),
+  "ai, OpenAI chat": (url, apiKey, ...rest) =>
+    vercel(createOpenAI({ apiKey, baseURL: `${url}/v1` }).chat("m"), ...rest),
+  "ai, OpenAI responses": (url, apiKey, ...rest) =>
+    vercel(createOpenAI({ apiKey, baseURL: `${url}/v1` })("m"), ...rest),
   "ai, Anthropic": (url, apiKey, ...rest) => vercel(createAnthropic({ apiKey, baseURL: `${url}/v1` })("m"), ...rest),
-  "ai, Google": (url, apiKey, ...rest) => vercel(createGoogleGenerativeAI({ apiKey, baseURL: `${url}/v1beta` })("m"), ...rest),
+  "ai, Google": (url, apiKey, ...rest) =>
+    vercel(createGoogleGenerativeAI({ apiKey, baseURL: `${url}/v1beta` })("m"), ...rest),
   "@langchain/openai, chat": (...all) => langchain(...all, false),
   "@langchain/openai, responses": (...all) => langchain(...all, true),
 };
 
 function comparable(result) {
-  const steady = (name, value) => (FRESH.test(name) ? undefined : name === "id" && /^(?:chatcmpl-|msg_)(?:upstream|[0-9a-f]{29})$/.test(value) ? "fresh" : value);
+  const steady = (name, value) =>
+    FRESH.test(name)
+      ? undefined
+      : name === "id" && /^(?:chatcmpl-|msg_)(?:upstream|[0-9a-f]{29})$/.test(value)
+        ? "fresh"
+        : value;
   return JSON.parse(JSON.stringify(result, steady));
 }
 
@@ -104,18 +156,21 @@ describe.each(Object.entries(CLIENTS))("%s", (_name, call) => {
   test.each([
     ["text", undefined],
     ["a tool call", true],
-  ])("gets from a hit what it gets from the provider, streamed or not, whichever was stored: %s", async (_kind, tools) => {
-    const direct = async (streamed) => comparable(await call(rig.provider.url, "key", streamed, tools));
-    const expected = [await direct(false), await direct(true)];
-    expect(JSON.stringify(expected)).toMatch(/París|León/);
-    for (const first of [false, true]) {
-      const [key, calls] = [randomUUID(), rig.provider.count];
-      for (const streamed of [first, false, true]) {
-        expect(comparable(await call(rig.gateway.url, key, streamed, tools))).toEqual(expected[Number(streamed)]);
+  ])(
+    "gets from a hit what it gets from the provider, streamed or not, whichever was stored: %s",
+    async (_kind, tools) => {
+      const direct = async (streamed) => comparable(await call(rig.provider.url, "key", streamed, tools));
+      const expected = [await direct(false), await direct(true)];
+      expect(JSON.stringify(expected)).toMatch(/París|León/);
+      for (const first of [false, true]) {
+        const [key, calls] = [randomUUID(), rig.provider.count];
+        for (const streamed of [first, false, true]) {
+          expect(comparable(await call(rig.gateway.url, key, streamed, tools))).toEqual(expected[Number(streamed)]);
+        }
+        expect(rig.provider.count - calls).toBe(1);
       }
-      expect(rig.provider.count - calls).toBe(1);
-    }
-  });
+    },
+  );
 });
 
 const hasPip = await run("python3", ["-m", "pip", "--version"]).then(Boolean, () => false);

@@ -3,7 +3,9 @@ import { sendJson } from "./provider.ts";
 
 /** The mock provider's vector for an input: float32 values that depend on all of it. */
 export function vectorOf(input, width = 8, model = "e") {
-  const seed = createHash("sha256").update(JSON.stringify([input, model])).digest();
+  const seed = createHash("sha256")
+    .update(JSON.stringify([input, model]))
+    .digest();
   return Array.from({ length: width }, (_, i) => Math.fround(seed.readInt16LE((i * 2) % 30) / 32768 / (i + 1)));
 }
 
@@ -21,7 +23,11 @@ export function embeddingsFor({ url, json }, model = json.model) {
   const tokens = vectors.length * 2;
   if (url.endsWith("/api/embeddings")) return { embedding: vectors[0] };
   if (url.endsWith("/api/embed")) return { model, embeddings: vectors, total_duration: 900, prompt_eval_count: tokens };
-  const data = vectors.map((vector, index) => ({ object: "embedding", index, embedding: json.encoding_format === "base64" ? base64Of(vector) : vector }));
+  const data = vectors.map((vector, index) => ({
+    object: "embedding",
+    index,
+    embedding: json.encoding_format === "base64" ? base64Of(vector) : vector,
+  }));
   return { object: "list", data: data.reverse(), model, usage: { prompt_tokens: tokens, total_tokens: tokens } };
 }
 

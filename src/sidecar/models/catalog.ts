@@ -41,14 +41,11 @@ export const BASES: readonly Base[] = [MINILM, DEBERTA];
 export const MODELS = {
   /** One text in: its vector, and the kind of question that it is. */
   embedder: { base: MINILM, heads: ["kind"] },
-  /** The verifier's job in a quarter of its time, for the pairs that are easy. */
-  screener: { base: MINILM, heads: ["score"] },
   /** Two texts in: whether they have one answer. */
   verifier: { base: DEBERTA, heads: ["score"] },
 } as const;
 
 export type ModelName = keyof typeof MODELS;
-export type PairModel = Exclude<ModelName, "embedder">;
 
 export const ADAPTER: string = shipped("models/adapter.safetensors");
 

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { modelsIdentity, type PairModel } from "./catalog.ts";
+import { modelsIdentity } from "./catalog.ts";
 import { Queue } from "./queue.ts";
 import { type Models, type Reading, Shed } from "./reading.ts";
 import type { Job } from "./worker.ts";
@@ -22,7 +22,7 @@ export class LocalModels implements Models {
     const models = new LocalModels(worker);
     // The first run of each model allocates, and would be the slowest that a caller sees.
     await models.read("warm up", Infinity);
-    for (const model of ["screener", "verifier"] as const) await models.score(model, "warm up", "warm up", Infinity);
+    await models.verify("warm up", "warm up", Infinity);
     return models;
   }
 
@@ -36,8 +36,8 @@ export class LocalModels implements Models {
     return within(deadline, reading);
   }
 
-  score(model: PairModel, stored: string, asked: string, deadline: number): Promise<number> {
-    return within(deadline, this.run({ model, stored, asked }, deadline));
+  verify(stored: string, asked: string, deadline: number): Promise<number> {
+    return within(deadline, this.run({ model: "verifier", stored, asked }, deadline));
   }
 
   /** Waits for the run in progress: ending a thread inside ONNX Runtime aborts the process. */

@@ -1,5 +1,3 @@
-import type { PairModel } from "./catalog.ts";
-
 // The order of the classifiers' outputs. training/data.py has the same lists.
 export const KINDS = ["ordinary", "actions", "personal", "timely", "wording", "dependent"] as const;
 export const LANGUAGES = ["en", "es", "other"] as const;
@@ -23,8 +21,8 @@ export interface Reading {
 export interface Models {
   readonly identity: string;
   read(text: string, deadline: number): Promise<Reading>;
-  /** From 0 to 1: how sure `model` is that both questions have one answer. */
-  score(model: PairModel, stored: string, asked: string, deadline: number): Promise<number>;
+  /** From 0 to 1: how sure the verifier is that both questions have one answer. */
+  verify(stored: string, asked: string, deadline: number): Promise<number>;
 }
 
 /** Questions are arriving faster than the models can judge them. */

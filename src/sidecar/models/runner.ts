@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { InferenceSession, Tensor } from "onnxruntime-node";
-import { BASES, type Base, MODELS, type ModelName, type PairModel } from "./catalog.ts";
+import { BASES, type Base, MODELS, type ModelName } from "./catalog.ts";
 import { readLexically } from "./lexical.ts";
 import { kindsOf, normalised, type Reading } from "./reading.ts";
 import { MAX_PAIR_TOKENS, MAX_TEXT_TOKENS, pair, type Sequence, single } from "./tokens.ts";
@@ -24,11 +24,7 @@ export class Runner {
         // On a busy machine, a thread that spins while it waits takes the core from the one that it waits for.
         extra: { session: { intra_op: { allow_spinning: "0" } } },
       });
-    const sessions = {
-      embedder: await open("embedder"),
-      screener: await open("screener"),
-      verifier: await open("verifier"),
-    };
+    const sessions = { embedder: await open("embedder"), verifier: await open("verifier") };
     return new Runner(new Map(BASES.map((base) => [base, new StoredVocabulary(folder, base)])), sessions);
   }
 
@@ -48,10 +44,10 @@ export class Runner {
     };
   }
 
-  async score(model: PairModel, stored: string, asked: string): Promise<number> {
-    const sequence = pair(this.vocabularyOf(model), stored, asked);
+  async verify(stored: string, asked: string): Promise<number> {
+    const sequence = pair(this.vocabularyOf("verifier"), stored, asked);
     if (sequence.ids.length > MAX_PAIR_TOKENS) return 0;
-    const { score } = await this.run(model, sequence);
+    const { score } = await this.run("verifier", sequence);
     return 1 / (1 + Math.exp(-(score?.[0] as number)));
   }
 

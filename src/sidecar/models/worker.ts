@@ -1,14 +1,11 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import type { PairModel } from "./catalog.ts";
 import { Runner } from "./runner.ts";
 
-export type Job = { model: "embedder"; text: string } | { model: PairModel; stored: string; asked: string };
+export type Job = { model: "embedder"; text: string } | { model: "verifier"; stored: string; asked: string };
 
 const port = parentPort as MessagePort;
 const runner = await Runner.load(workerData as string);
 port.on("message", async (job: Job) => {
-  port.postMessage(
-    await (job.model === "embedder" ? runner.read(job.text) : runner.score(job.model, job.stored, job.asked)),
-  );
+  port.postMessage(await (job.model === "embedder" ? runner.read(job.text) : runner.verify(job.stored, job.asked)));
 });
 port.postMessage("loaded");
