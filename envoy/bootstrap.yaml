@@ -8,6 +8,11 @@ stats_config:
     - { tag_name: status, regex: '^wasmcustom\.idem\.requests(\.(\w+))\.\w+$' }
     - { tag_name: reason, regex: '^wasmcustom\.idem\.(?:requests\.\w+|replies)(\.(\w+))$' }
 
+bootstrap_extensions:
+  - name: envoy.bootstrap.internal_listener
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.bootstrap.internal_listener.v3.InternalListener
+
 static_resources:
   listeners:
     - name: gateway
@@ -51,6 +56,7 @@ static_resources:
                               retry_on: reset,connect-failure,retriable-status-codes
                               retriable_status_codes: [421]
                               num_retries: 1
+                              retry_back_off: { base_interval: 0.001s }
                         - name: llm
                           match: { prefix: / }
                           route:
@@ -124,6 +130,18 @@ static_resources:
                                 embeddings_model: "%FILTER_STATE(wasm.idem.embeddings_model:PLAIN)%"
                                 tokens_saved: "%FILTER_STATE(wasm.idem.tokens_saved:PLAIN)%"
 
+    # When a host fails its health check, Envoy closes its TCP connections but waits for its HTTP requests.
+    # So the way to the sidecar is a TCP proxy: a frozen one then resets what it holds, and that is retried.
+    - name: idem_embeddings_link
+      internal_listener: {}
+      filter_chains:
+        - filters:
+            - name: envoy.filters.network.tcp_proxy
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.network.tcp_proxy.v3.TcpProxy
+                stat_prefix: idem_embeddings_link
+                cluster: idem_embeddings_sidecar
+
   clusters:
     - name: $SIDECAR_CLUSTER
       connect_timeout: 1s
@@ -147,7 +165,7 @@ static_resources:
           - lb_endpoints:
               - endpoint: { address: { socket_address: { address: $UPSTREAM_HOST, port_value: $UPSTREAM_PORT } } }
 
-    # The first try goes to the sidecar, unless it is unhealthy. The retry goes straight upstream.
+    # The first try goes to the sidecar, and the retry straight upstream. The filter knows this cluster by its name.
     - name: $EMBEDDINGS_CLUSTER
       lb_policy: CLUSTER_PROVIDED
       circuit_breakers: *breakers
@@ -155,11 +173,51 @@ static_resources:
         name: envoy.clusters.composite
         typed_config:
           "@type": type.googleapis.com/envoy.extensions.clusters.composite.v3.ClusterConfig
-          clusters: [{ name: $EMBEDDINGS_SIDECAR_CLUSTER }, { name: $EMBEDDINGS_UPSTREAM_CLUSTER }]
-    - name: $EMBEDDINGS_SIDECAR_CLUSTER
+          clusters: [{ name: idem_embeddings_link }, { name: idem_embeddings_upstream }]
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          explicit_http_config: { http_protocol_options: {} }
+          # They run for each try.
+          http_filters:
+            - name: name_the_host
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+                mutations:
+                  request_mutations:
+                    - append:
+                        header: { key: x-idem-host, value: "is %UPSTREAM_HOST_NAME%" }
+                        append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - name: guard_the_try
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                default_source_code:
+                  inline_string: |
+                    -- The filter's order is for the sidecar alone.
+                    function envoy_on_request(handle)
+                      local headers = handle:headers()
+                      if headers:get("x-idem-host") ~= "is sidecar" then headers:remove("x-idem-embeddings") end
+                      headers:remove("x-idem-host")
+                    end
+                    -- Takes the sidecar's whole reply first: once a caller has the headers, no retry is possible.
+                    function envoy_on_response(handle)
+                      if handle:headers():get("x-cache-inputs") then handle:body() end
+                    end
+            - name: envoy.filters.http.upstream_codec
+              typed_config:
+                "@type": type.googleapis.com/envoy.extensions.filters.http.upstream_codec.v3.UpstreamCodec
+    - name: idem_embeddings_link
+      circuit_breakers: *breakers
+      load_assignment:
+        cluster_name: idem_embeddings_link
+        endpoints:
+          - lb_endpoints:
+              - endpoint:
+                  hostname: sidecar
+                  address: { envoy_internal_address: { server_listener_name: idem_embeddings_link } }
+    - name: idem_embeddings_sidecar
       connect_timeout: 1s
       circuit_breakers: *breakers
-      # A frozen sidecar fails its check, which resets the requests that it holds, and so retries them.
       close_connections_on_host_health_failure: true
       common_lb_config: { healthy_panic_threshold: { value: 0 } }
       health_checks:
@@ -170,11 +228,11 @@ static_resources:
           unhealthy_threshold: 1
           healthy_threshold: 1
       load_assignment:
-        cluster_name: $EMBEDDINGS_SIDECAR_CLUSTER
+        cluster_name: idem_embeddings_sidecar
         endpoints:
           - lb_endpoints:
               - endpoint:
                   address: { socket_address: { address: 127.0.0.1, port_value: $EMBEDDINGS_PORT } }
                   health_check_config: { port_value: $SIDECAR_PORT }
     - <<: *upstream
-      name: $EMBEDDINGS_UPSTREAM_CLUSTER
+      name: idem_embeddings_upstream

@@ -34,8 +34,6 @@ export async function writeBootstrap(gateway: Gateway, folder: string): Promise<
     FILTER_CONFIG: JSON.stringify(gateway.filter),
     SIDECAR_CLUSTER: sidecar,
     EMBEDDINGS_CLUSTER: `${sidecar}_embeddings`,
-    EMBEDDINGS_SIDECAR_CLUSTER: `${sidecar}_embeddings_sidecar`,
-    EMBEDDINGS_UPSTREAM_CLUSTER: `${sidecar}_embeddings_upstream`,
     EMBEDDINGS_PORT: gateway.embeddingsPort,
     EMBEDDINGS_PERCENT: cap === undefined ? 0 : 100,
     EMBEDDINGS_TOO_LARGE: (cap ?? 0) + 1,
