@@ -24,6 +24,7 @@ export class Anthropic extends Format {
     const tools = body.get("tools");
     for (let tool = tools.first; tools.kind === Kind.Array && tools.holds(tool); tool = tool.next) {
       tool.omit("cache_control");
+      tool.omit("eager_input_streaming");
       const type = tool.get("type");
       if (startsWithOneOf(type, SEARCH_TOOLS)) conversation.usesToolResults = true;
       else if (type.isSet && !startsWithOneOf(type, CALLER_TOOLS)) conversation.bypass = Reason.STATEFUL;

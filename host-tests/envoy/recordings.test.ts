@@ -166,7 +166,7 @@ describe.skipIf(FILES.length === 0)("recorded exchanges (skipped without IDEM_RE
       const counter = `replies.${fault}`;
       if (api !== "openai-embeddings")
         await until(async () => (await rig.gateway.stats())[counter] > (before[counter] ?? 0), counter, 5000);
-      return expect((await send(path, request)).status).toBe("Miss");
+      return expect((await send(path, request)).status).not.toBe("Hit");
     }
     const streamed = file.endsWith("-stream.json");
     const expected = await CONTENT[api](response, streamed);

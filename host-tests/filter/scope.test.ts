@@ -177,17 +177,13 @@ describe("the scope", () => {
       const u32 = (value) => Buffer.from(new Uint32Array([value]).buffer);
       const field = (bytes) => Buffer.concat([u32(Buffer.byteLength(bytes)), Buffer.from(bytes)]);
       const string = (text) => Buffer.concat([Buffer.of(4), field(text)]);
-      const headers = [
-        [":path", "/chat/completions"],
-        [":method", "POST"],
-      ];
       const envelope = Buffer.concat([
         field(""),
         field(""),
         field(""),
         Buffer.of(0),
         field(""),
-        ...headers.flat().map(field),
+        ...["/chat/completions", ":method", "POST"].map(field),
       ]);
       const message = [Buffer.of(5, 6), string("role"), string("user"), string("content"), Buffer.of(7, 255, 255)];
       const body = [
@@ -290,8 +286,8 @@ describe("the question", () => {
     ['{"messages":[{"role":"user","content":"a","content":"b"}]}', "malformed"],
     ['{"stream":false,"stream":true,"messages":[{"role":"user","content":"a"}]}', "malformed"],
   ])("of %j is bypassed as %s, whatever is ignored", (body, reason) => {
-    expect(
-      lookupOf(filter({ ignore_fields: ["store", "web_search_options"], ignore_tool_prompts: true }), body),
-    ).toEqual({ bypass: reason });
+    expect(lookupOf(filter({ ignore_fields: ["web_search_options"], ignore_tool_prompts: true }), body)).toEqual({
+      bypass: reason,
+    });
   });
 });

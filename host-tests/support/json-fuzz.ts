@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { FilterHost } from "../../src/filter-host/filter-host.ts";
-import { readChat } from "../../src/sidecar/formats/openai-chat/read.ts";
-import { renderChat } from "../../src/sidecar/formats/openai-chat/render.ts";
+import { openAiChat } from "../../src/sidecar/formats/openai-chat/openai-chat.ts";
 import { chat, filter, hit, lookupOf, send, take } from "./filter.ts";
 import { eventsOf } from "./provider.ts";
 
@@ -92,6 +91,8 @@ const SETTINGS = {
   mode: "exact",
 };
 
+const read = (body) => openAiChat.read(body, { streamed: true, wants: [] });
+
 export const PROPERTIES = {
   "the scanner accepts exactly what JSON.parse does, and forwards every byte": fc.property(
     edited(anyValue.map((value) => JSON.stringify(value))),
@@ -157,17 +158,17 @@ export const PROPERTIES = {
     (pieces, newline, place) => {
       const text = `.${pieces.join("")}`;
       const stream = eventsOf([".", ...pieces], { newline }).join("");
-      expect(JSON.parse(readChat(stream).result.reply).choices[0].message.content).toBe(text);
-      expect(readChat(stream.slice(0, place % stream.lastIndexOf("]"))).result).toBeTypeOf("string");
+      expect(JSON.parse(read(stream).result.reply).whole.choices[0].message.content).toBe(text);
+      expect(read(stream.slice(0, place % stream.lastIndexOf("]"))).result).toBeTypeOf("string");
     },
   ),
 
   "a damaged stream is refused or can be replayed": fc.property(
     edited(fc.constant(eventsOf(["Hola ", "mundo"], { usage: true }).join(""))),
     (bytes) => {
-      const { result } = readChat(bytes.toString());
+      const { result } = read(bytes.toString());
       if (typeof result === "string") return;
-      expect(readChat(renderChat(result.reply, { streamed: true, usage: false }).body.toString()).result.text).toBe(
+      expect(read(openAiChat.render(result.reply, { streamed: true, wants: [] }).body.toString()).result.text).toBe(
         result.text,
       );
     },

@@ -44,6 +44,6 @@ async function unzstd(bytes: Buffer, maxOutputLength: number): Promise<Buffer> {
     size += block.length;
     if (size > maxOutputLength) throw Object.assign(new RangeError("the reply is too large"), { code: TOO_LARGE });
     blocks.push(block);
-  }).push(bytes);
+  }).push(bytes, true);
   return Buffer.concat(blocks);
 }
