@@ -62,7 +62,7 @@ services:
         --maxmemory,
         1gb,
         --maxmemory-policy,
-        allkeys-lru,
+        volatile-lru,
       ]
     network_mode: service:envoy
     volumes: ["entries:/data"]

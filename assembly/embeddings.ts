@@ -27,11 +27,12 @@ export function orderEmbeddings(config: Config, headers: Pair[], token: string):
   const settings = config.embeddingCache;
   if (CLUSTER.read().toString() !== `${config.sidecarCluster}_embeddings`) {
     const isTooLarge = parseInt(headerOrEmpty(headers, "content-length"), 10) > settings.maxRequestBytes;
-    return isTooLarge ? Reason.TOO_LARGE : Reason.UNSUPPORTED_PATH;
+    return config.shadow ? Reason.SHADOW : isTooLarge ? Reason.TOO_LARGE : Reason.UNSUPPORTED_PATH;
   }
   // Without an order, the sidecar hands the request back to Envoy.
   removeHeader(HeaderMap.Request, Bytes.of(EMBEDDINGS_HEADER));
   if (!settings.enabled) return Reason.UNSUPPORTED_PATH;
+  if (config.shadow) return Reason.SHADOW;
   const envelope = readEnvelope(config, headers, null);
   if (envelope === null) return Reason.NO_IDENTITY;
 

@@ -4,7 +4,6 @@ import { Digest } from "./bytes/siphash";
 import { Capture } from "./capture";
 import { EMBEDDINGS_HEADER, isEmbeddingsPath, orderEmbeddings } from "./embeddings";
 import { formatFor } from "./formats/formats";
-import { count } from "./host/counters";
 import { Action, HeaderMap, readHeaders, reply, resumeRequest } from "./host/http";
 import { now } from "./host/system";
 import { Reason } from "./reasons";
@@ -14,6 +13,7 @@ import { HeaderHold } from "./request/header-hold";
 import { HeldBody } from "./request/held-body";
 import { Policy } from "./request/policy";
 import { Root } from "./root";
+import { Shadow } from "./shadow";
 import { Answer, Hit } from "./sidecar/answer";
 import { Callout } from "./sidecar/client";
 import { Inquiry, Progress } from "./sidecar/inquiry";
@@ -40,21 +40,26 @@ enum Phase {
 /** One request and its reply. Each field below is set when its phase begins. */
 export class Exchange {
   private phase: Phase = Phase.Passing;
-  private readonly report: Report = new Report();
+  private readonly report: Report;
   private request: Request | null = null;
   private headerHold: HeaderHold | null = null;
   private body: HeldBody | null = null;
   private memoryKey: Digest | null = null;
   private inquiry: Inquiry | null = null;
   private miss: Answer | null = null;
+  private forwardedAt: f64 = 0;
   private capture: Capture | null = null;
+  /** In shadow mode it does all the work, and the phase stays Passing. */
+  private shadow: Shadow | null = null;
   /** This stream's share of the root's budget, the capture apart. */
   private heldBytes: i32 = 0;
 
   constructor(
     private readonly root: Root,
     private readonly id: u32,
-  ) {}
+  ) {
+    this.report = new Report(root.tally);
+  }
 
   onRequestHeaders(isLast: bool): Action {
     const root = this.root;
@@ -63,6 +68,7 @@ export class Exchange {
     if (headerOrEmpty(headers, ":method") !== "POST") return this.bypass(Reason.UNSUPPORTED_PATH);
     const target = headerOrEmpty(headers, ":path");
     if (isEmbeddingsPath(target)) {
+      this.report.isEmbeddings = true;
       const objection = orderEmbeddings(config, headers, root.sidecar.token);
       if (objection !== "") return this.bypass(objection);
       this.phase = Phase.Routed;
@@ -76,10 +82,21 @@ export class Exchange {
     if (declaredSize > config.maxRequestBytes) return this.bypass(Reason.TOO_LARGE);
     const envelope = readEnvelope(config, headers, format);
     if (envelope === null) return this.bypass(Reason.NO_IDENTITY);
-    if (!root.sidecar.isUp && !config.stopOnFailure) return this.bypass(Reason.UNAVAILABLE);
+    if (!root.sidecar.isUp && (config.shadow || !config.stopOnFailure)) return this.bypass(Reason.UNAVAILABLE);
 
+    const request = new Request(
+      format,
+      headers,
+      envelope,
+      new Policy(config, headers, config.lifeMs),
+      root.sidecar.token,
+    );
+    if (config.shadow) {
+      this.shadow = new Shadow(root, request, this.report);
+      return Action.Continue;
+    }
     this.phase = Phase.Reading;
-    this.request = new Request(format, headers, envelope, new Policy(config, headers, config.lifeMs));
+    this.request = request;
     this.body = new HeldBody(declaredSize, headerText(headers, "trailer") !== null);
     const hold = new HeaderHold(root, headers);
     this.headerHold = hold;
@@ -88,6 +105,7 @@ export class Exchange {
   }
 
   onRequestBody(size: i32, endsStream: bool): Action {
+    if (this.shadow !== null) this.shadow!.onRequestBody(size, endsStream);
     if (this.phase === Phase.LookingUp || this.phase === Phase.Replied) return Action.HoldChunk;
     const body = this.body;
     if (body === null) return Action.Continue;
@@ -109,6 +127,7 @@ export class Exchange {
   }
 
   onRequestTrailers(): Action {
+    if (this.shadow !== null) this.shadow!.onRequestBody(0, true);
     const body = this.body;
     if (body !== null && body.isDrained && this.phase !== Phase.Replied) {
       // The bytes cannot be given back from here, and the upstream must not get a body with a hole.
@@ -148,15 +167,19 @@ export class Exchange {
     }
     const headers = readHeaders(HeaderMap.Response);
     if (this.phase === Phase.Routed) this.report.embedded(headerOrEmpty(headers, EMBEDDINGS_HEADER));
+    if (this.shadow !== null) this.shadow!.onResponseHeaders(headers);
     this.report.writeHeaders(headers);
     if (this.phase !== Phase.Forwarded) return;
     const capture = new Capture(this.root.config, this.root.budget);
     this.capture = capture;
     this.phase = Phase.Capturing;
-    this.afterCapture(capture.begin(headers, this.miss!.ticket, this.request!.policy.entryLifeMs), isLast);
+    this.afterCapture(capture.begin(headers, this.request!.policy.entryLifeMs), isLast);
   }
 
   onResponseBody(size: i32, isLast: bool): void {
+    const shadow = this.shadow;
+    if (shadow !== null) shadow.onResponseBody(size);
+    if (shadow !== null && isLast) shadow.onEnd();
     if (this.phase === Phase.Capturing) this.afterCapture(this.capture!.add(size), isLast);
   }
 
@@ -167,6 +190,7 @@ export class Exchange {
 
   /** Also after a client left or the upstream broke off. */
   onEnd(): void {
+    if (this.shadow !== null) this.shadow!.onEnd();
     // SDKs hang up as soon as they have read the end marker. The sidecar looks for that proof.
     if (this.phase === Phase.Capturing) this.afterCapture("", true);
     else if (this.phase === Phase.Forwarded) this.abandon(Reason.UNFINISHED);
@@ -234,6 +258,7 @@ export class Exchange {
     this.phase = answer.ticket.length > 0 ? Phase.Forwarded : Phase.Passing;
     if (this.phase === Phase.Passing) return;
     this.miss = answer;
+    this.forwardedAt = time;
     this.heldBytes = answer.ticket.length;
     root.budget.force(this.heldBytes);
     if (answer.lease !== "") root.sidecar.leases.add(answer.lease);
@@ -270,12 +295,12 @@ export class Exchange {
     this.phase = Phase.Passing;
     // After a refresh, this worker at least never serves the answer that was replaced.
     this.root.memory.forget(this.memoryKey!);
-    this.root.sidecar.store(this.miss!.lease, capture.callout);
+    this.root.sidecar.store(this.miss!.lease, capture.callout(this.miss!.ticket, now() - this.forwardedAt));
   }
 
   private abandon(reason: string): void {
     this.phase = Phase.Passing;
-    count(`replies.${reason}`);
+    this.root.tally.count(`replies.${reason}`);
     this.root.sidecar.release(this.miss!.lease, reason);
   }
 

@@ -12,6 +12,7 @@ export namespace Reason {
   export const OVERLOADED: string = "overloaded";
   export const UNAVAILABLE: string = "unavailable";
   export const TIMEOUT: string = "timeout";
+  export const SHADOW: string = "shadow";
   // Miss: there was no answer to serve.
   export const NO_MATCH: string = "no_match";
   export const TOO_OLD: string = "too_old";
@@ -34,6 +35,7 @@ export const SIDECAR_MISSES: string[] = [
   "unreadable",
   "unreplayable",
   "shed",
+  Reason.SHADOW,
 ];
 /** What the sidecar says of an embeddings request that was no hit. */
 export const EMBEDDING_MISSES: string[] = [Reason.NO_MATCH, Reason.NO_CACHE, "partial", "unreplayable"];
@@ -58,4 +60,5 @@ export const SIDECAR_STORE_OUTCOMES: string[] = [
   "shed",
   "purged",
   "superseded",
+  "compared",
 ];

@@ -4,6 +4,7 @@ import { FreshIds } from "./fresh-id";
 import { randomBytes } from "./host/system";
 import { Memory } from "./memory";
 import { SidecarClient } from "./sidecar/client";
+import { Tally } from "./tally";
 
 /** Whether Envoy sends body callbacks while the headers are paused: `allow_on_headers_stop_iteration`. */
 export enum HeaderPause {
@@ -16,6 +17,7 @@ export enum HeaderPause {
 /** What the streams of one configured filter share on one worker. After a reload, two coexist. */
 export class Root {
   readonly budget: Budget;
+  readonly tally: Tally;
   readonly sidecar: SidecarClient;
   readonly memory: Memory = new Memory(randomBytes(16));
   readonly ids: FreshIds = new FreshIds(randomBytes(16));
@@ -26,6 +28,8 @@ export class Root {
   constructor(readonly config: Config) {
     const budget = new Budget();
     this.budget = budget;
-    this.sidecar = new SidecarClient(config.sidecarCluster, budget);
+    const tally = new Tally();
+    this.tally = tally;
+    this.sidecar = new SidecarClient(config.sidecarCluster, budget, tally);
   }
 }

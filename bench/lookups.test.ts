@@ -37,7 +37,7 @@ async function fill(store, count, index) {
         format: "openai-chat",
         labels: { model: "filler", namespaces: [], tags: [], vary: [] },
         position,
-        tokens: 0,
+        tokens: { input: 0, output: 0 },
       };
       const place = index && { index, vector: Float32Array.from({ length: 384 }, () => Math.random() - 0.5) };
       return store.put({

@@ -6,7 +6,7 @@ admin:
 stats_config:
   stats_tags:
     - { tag_name: status, regex: '^wasmcustom\.idem\.requests(\.(\w+))\.\w+$' }
-    - { tag_name: reason, regex: '^wasmcustom\.idem\.(?:requests\.\w+|replies)(\.(\w+))$' }
+    - { tag_name: reason, regex: '^wasmcustom\.idem\.(?:requests\.\w+|replies|shadow)(\.(\w+))$' }
 
 bootstrap_extensions:
   - name: envoy.bootstrap.internal_listener
@@ -120,6 +120,7 @@ static_resources:
                               cache:
                                 cache_status: "%FILTER_STATE(wasm.idem.status:PLAIN)%"
                                 reason: "%FILTER_STATE(wasm.idem.reason:PLAIN)%"
+                                shadow: "%FILTER_STATE(wasm.idem.shadow:PLAIN)%"
                                 match: "%FILTER_STATE(wasm.idem.match:PLAIN)%"
                                 similarity: "%FILTER_STATE(wasm.idem.similarity:PLAIN)%"
                                 confidence: "%FILTER_STATE(wasm.idem.confidence:PLAIN)%"

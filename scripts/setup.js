@@ -21,6 +21,8 @@ step("Building the filter", "build/.stamp", ["assembly", "asconfig.json", "packa
 step("Building the sidecar", "dist/.stamp", ["src", "tsconfig.json", "package-lock.json"], () => {
   rmSync("dist", { recursive: true, force: true });
   run("node_modules/.bin/tsc");
+  const browser = ["src/dashboard/main.tsx", "src/dashboard/style.css", "--outdir=dist/browser"];
+  run("node_modules/.bin/esbuild", ...browser, "--bundle", "--minify", "--format=esm", "--log-level=error");
 });
 
 /** @type {(title: string, stamp: string, inputs: string[], work: () => void) => void} */

@@ -29,6 +29,8 @@ export class Config {
   threshold: f64 = 0.65;
   minConfidence: f64 = 0.9;
   semantic: bool = true;
+  /** Records, and never serves. */
+  shadow: bool = false;
   standaloneHistory: bool = false;
   ignoreAssistantPrompts: bool = false;
   ignoreToolPrompts: bool = false;

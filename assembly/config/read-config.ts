@@ -15,6 +15,7 @@ const ADMISSION_RULES: string[] = ["tool_calls", "tool_results", "actions", "per
 const NEVER_IGNORED_HEADERS: string[] = ["x-cache-namespace", "x-cache-tags"];
 /** They hold the conversation, or decide whether a reply keeps its id. */
 const NEVER_IGNORED_FIELDS: string[] = ["messages", "input", "contents", "prompt", "store"];
+const SIDECAR_KEYS: string[] = ["embeddings", "models_dir", "prices", "review", "judge"];
 const TWO_SCALES: string =
   '. "threshold" is a least cosine similarity, where higher is stricter; Kong\'s "vectordb.threshold" is a greatest distance (1 - similarity), where lower is stricter';
 
@@ -79,7 +80,7 @@ function readSetting(field: FieldReader, config: Config): void {
   else if (key === "threshold") config.threshold = field.number(0.3, 1, TWO_SCALES);
   else if (key === "vectordb") readVectordb(field, config);
   else if (key === "min_confidence") config.minConfidence = field.number(0.5, 1);
-  else if (key === "mode") config.semantic = field.choice(["semantic", "exact"]) === "semantic";
+  else if (key === "mode") readMode(field.choice(["semantic", "exact", "shadow"]), config);
   // Kong's switch. The exact tier always runs first here.
   else if (key === "exact_caching") field.boolean();
   else if (key === "history") config.standaloneHistory = field.choice(["exact", "standalone"]) === "standalone";
@@ -101,8 +102,13 @@ function readSetting(field: FieldReader, config: Config): void {
   else if (key === "sidecar_cluster") config.sidecarCluster = readCluster(field);
   else if (key === "question_fields") readQuestionFields(field, config);
   else if (key === "embedding_cache") readEmbeddingCache(field, config.embeddingCache);
-  else if (key === "embeddings") refuseSidecarKey(field, key);
+  else if (SIDECAR_KEYS.includes(key)) refuseSidecarKey(field, key);
   else field.fail(`unknown key ${quoted(key)}; the keys are ${KEYS.join(", ")}`);
+}
+
+function readMode(mode: string, config: Config): void {
+  config.semantic = mode !== "exact";
+  config.shadow = mode === "shadow";
 }
 
 function refuseSidecarKey(field: FieldReader, key: string): void {

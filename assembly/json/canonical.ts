@@ -7,11 +7,21 @@ const NOTHING: string[] = [];
 /** Closes a list or an object. No value starts with this byte. */
 const END: i32 = 0xff;
 
+/** Where a member of the body was spelt. */
+export class Member {
+  constructor(
+    readonly key: Value,
+    readonly from: i32,
+    readonly to: i32,
+  ) {}
+}
+
 /** Spells values so that key order does not matter and everything else does. */
 export class Canonical {
   readonly out: Writer = new Writer(4096);
   /** Parsers disagree on which of two equal keys counts, so such a request has no one meaning. */
   sawDuplicateKey: bool = false;
+  members: Member[] = [];
 
   reset(): void {
     this.out.length = 0;
@@ -19,9 +29,14 @@ export class Canonical {
   }
 
   /** `skipped` names members to leave out; `a.b` reaches inside member `a`. */
+  writeBody(body: Value, skipped: string[]): void {
+    this.members = [];
+    this.writeObject(body, skipped, this.members);
+  }
+
   write(value: Value, skipped: string[] = NOTHING): void {
     if (value.kind === Kind.Object) {
-      this.writeObject(value, skipped);
+      this.writeObject(value, skipped, null);
     } else if (value.kind === Kind.Array) {
       this.out.byte(Kind.Array);
       for (let item = value.first; value.holds(item); item = item.next) this.write(item);
@@ -47,7 +62,7 @@ export class Canonical {
     this.out.raw(changetype<usize>(value), HEADER_SIZE + value.size);
   }
 
-  private writeObject(object: Value, skipped: string[]): void {
+  private writeObject(object: Value, skipped: string[], members: Member[] | null): void {
     const keys = sortedKeys(object);
     this.out.byte(Kind.Object);
     for (let i = 0; i < keys.length; i++) {
@@ -55,9 +70,11 @@ export class Canonical {
       if (i > 0 && compareKeys(keys[i - 1], keys[i]) === 0) this.sawDuplicateKey = true;
       const name = key.payload;
       if (name.isOneOf(skipped) || key.next.kind === Kind.Omitted) continue;
+      const from = this.out.length;
       this.writeVerbatim(key);
       if (name.isOneOf(SCHEMA_KEYS)) this.writeInOrder(key.next);
       else this.write(key.next, key.next.kind === Kind.Object ? skippedInside(key, skipped) : NOTHING);
+      if (members !== null) members.push(new Member(key, from, this.out.length));
     }
     this.out.byte(END);
   }

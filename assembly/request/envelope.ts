@@ -5,6 +5,7 @@ import { Config } from "../config/config";
 import { Format } from "../formats/format";
 import { Property } from "../host/properties";
 import { isHarmless } from "./harmless";
+import { Parts } from "./parts";
 
 const ROUTE: Property = new Property(["xds", "route_name"]);
 export const CLUSTER: Property = new Property(["xds", "cluster_name"]);
@@ -21,12 +22,29 @@ export class Envelope {
     readonly withDelivery: Bytes,
     /** The value of each `vary_by` name, in the configuration's order. */
     readonly varied: Bytes[],
+    /** Where the route ends in `bytes`, and then the identity. */
+    private readonly routeEnd: i32,
+    private readonly identityEnd: i32,
+    private readonly target: Bytes,
+    private readonly headers: Pair[],
   ) {}
+
+  describe(parts: Parts): void {
+    parts.add("route", NO_BYTES, this.bytes.slice(0, this.routeEnd));
+    parts.add(
+      this.varied.length > 0 ? "vary" : "identity",
+      NO_BYTES,
+      this.bytes.slice(this.routeEnd, this.identityEnd),
+    );
+    parts.add("path", NO_BYTES, this.target);
+    for (let i = 0; i < this.headers.length; i++) parts.add("header", this.headers[i].name, this.headers[i].value);
+  }
 }
 
 /** Null if the request lacks a part of its identity that `vary_by` names. */
 export function readEnvelope(config: Config, headers: Pair[], format: Format | null): Envelope | null {
   const out = new Writer(512).field(ROUTE.read()).field(CLUSTER.read());
+  const routeEnd = out.length;
   const varied: Bytes[] = [];
   for (let i = 0; i < config.varyBy.length; i++) {
     const value = config.varyBy[i].property.read();
@@ -35,6 +53,7 @@ export function readEnvelope(config: Config, headers: Pair[], format: Format | n
     writeProperty(out.field(Bytes.of(config.varyBy[i].name)), value, 0);
   }
   if (varied.length === 0) writeProperty(out.field(CLIENT_CERTIFICATE.read()), METADATA.read(), 0);
+  const identityEnd = out.length;
 
   const counted: Pair[] = [];
   let target = NO_BYTES;
@@ -42,12 +61,13 @@ export function readEnvelope(config: Config, headers: Pair[], format: Format | n
     if (headers[i].name.is(":path")) target = headers[i].value;
     else if (!isHarmless(headers[i]) && !headers[i].name.isOneOf(config.ignoreHeaders)) counted.push(headers[i]);
   }
-  out.field(format === null ? target : format.scopedTarget(target));
+  const scopedTarget = format === null ? target : format.scopedTarget(target);
+  out.field(scopedTarget);
   sortPairs(counted);
   for (let i = 0; i < counted.length; i++) out.field(counted[i].name).field(counted[i].value);
   const scoped = out.length;
   const all = out.field(target).view();
-  return new Envelope(all.slice(0, scoped), all, varied);
+  return new Envelope(all.slice(0, scoped), all, varied, routeEnd, identityEnd, scopedTarget, counted);
 }
 
 /** Envoy lists a struct's keys in an order that changes from one request to the next. */

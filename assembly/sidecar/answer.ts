@@ -1,7 +1,7 @@
 import { Bytes, NO_BYTES } from "../bytes/bytes";
 import { scan } from "../json/scanner";
 import { Kind, Value } from "../json/value";
-import { SIDECAR_BYPASSES, SIDECAR_MISSES } from "../reasons";
+import { Reason, SIDECAR_BYPASSES, SIDECAR_MISSES } from "../reasons";
 
 // The sidecar answers with a line of JSON and then a payload. Nothing in it is trusted: whatever
 // listens on that cluster must not be able to trap the filter or break a header.
@@ -25,6 +25,14 @@ export function readFrame(body: Bytes): Frame | null {
   return new Frame(head, body.slice(newline + 1, body.length));
 }
 
+/** What the upstream's reply cost, and so what serving it again saves. */
+export class Worth {
+  tokens: i64 = 0;
+  /** In billionths of the currency of `prices`. Negative if its model has no price. */
+  nanos: i64 = 0;
+  upstreamMs: f64 = 0;
+}
+
 /** A rendered reply. Its times count from when the callout was sent, which can only overstate its age. */
 export class Hit {
   isExact: bool = false;
@@ -32,7 +40,7 @@ export class Hit {
   confidence: f64 = 0;
   key: string = "";
   contentType: string = "";
-  tokens: i64 = 0;
+  worth: Worth = new Worth();
   body: Bytes = NO_BYTES;
   /** Where the reply's id stands in `body`, each time `idLength` bytes. */
   idOffsets: i32[] = [];
@@ -64,6 +72,9 @@ export class Answer {
   lease: string = "";
   /** Set if an identical request is in flight: that one's lease. */
   behind: string = "";
+  /** In shadow mode, "exact" or "semantic" if it would have been a hit. */
+  foreseen: string = "";
+  worth: Worth = new Worth();
   /** The scores of the hit or, on a miss, of the best candidate. NaN if there was none. */
   similarity: f64 = NaN;
   confidence: f64 = NaN;
@@ -84,6 +95,10 @@ export function readAnswer(frame: Frame | null, sentAt: f64): Answer | null {
   answer.embeddingsMs = embeddings.get("ms").number;
   answer.embeddingsProvider = printable(embeddings.get("provider"));
   answer.embeddingsModel = printable(embeddings.get("model"));
+  const worth = head.get("worth");
+  answer.worth.tokens = <i64>worth.get("tokens").number;
+  answer.worth.nanos = <i64>worth.get("nanos").number;
+  answer.worth.upstreamMs = <f64>(<i32>worth.get("upstreamMs").number);
   if (head.get("hit").kind === Kind.Object) {
     answer.hit = readHit(head.get("hit"), frame.payload, answer, sentAt);
     return answer.hit === null ? null : answer;
@@ -91,6 +106,7 @@ export function readAnswer(frame: Frame | null, sentAt: f64): Answer | null {
   const reason = head.get("reason").text;
   if (!reason.isOneOf(SIDECAR_MISSES) && !reason.isOneOf(SIDECAR_BYPASSES)) return null;
   answer.reason = reason.toString();
+  if (reason.is(Reason.SHADOW)) answer.foreseen = head.get("match").is("exact") ? "exact" : "semantic";
   answer.ticket = frame.payload;
   answer.lease = printable(head.get("lease"));
   answer.behind = printable(head.get("behind"));
@@ -104,7 +120,7 @@ function readHit(head: Value, body: Bytes, answer: Answer, sentAt: f64): Hit | n
   hit.confidence = answer.confidence;
   hit.key = answer.key;
   hit.contentType = printable(head.get("contentType"));
-  hit.tokens = <i64>head.get("tokens").number;
+  hit.worth = answer.worth;
   hit.body = body;
   hit.sentAt = sentAt;
   hit.ageMs = head.get("ageMs").number;

@@ -1,12 +1,12 @@
 import { Budget } from "../budget";
 import { Bytes } from "../bytes/bytes";
 import { encodePairs, headerOrEmpty } from "../bytes/pairs";
-import { count } from "../host/counters";
 import { dispatch, HeaderMap, readHeaders } from "../host/http";
 import { Level, log } from "../host/log";
 import { Buffer, environment, now, readBuffer } from "../host/system";
 import { quoted, quotedList } from "../json/quote";
 import { Reason, SIDECAR_STORE_OUTCOMES } from "../reasons";
+import { spellAmounts, Tally } from "../tally";
 import { Frame, readFrame } from "./answer";
 
 const HEARTBEAT_EVERY_MS: f64 = 400;
@@ -22,7 +22,13 @@ export enum CalloutKind {
 
 const PATHS: string[] = ["/v1/lookup", "/v1/store", "/v1/release", "/v1/heartbeat"];
 
+/** Takes a lookup's answer whether or not its stream still lives. */
+export abstract class Listener {
+  abstract onAnswer(callout: Callout): void;
+}
+
 export class Callout {
+  listener: Listener | null = null;
   /** Null until the sidecar has answered well. */
   frame: Frame | null = null;
 
@@ -46,10 +52,13 @@ export class SidecarClient {
   private readonly cluster: Bytes;
   private readonly headers: Bytes[] = [];
   private nextHeartbeatAt: f64 = 0;
+  /** What the heartbeat in flight carries. */
+  private reported: Map<string, i64> = new Map<string, i64>();
 
   constructor(
     cluster: string,
     private readonly budget: Budget,
+    private readonly tally: Tally,
   ) {
     this.cluster = Bytes.of(cluster);
     const token = this.token;
@@ -63,9 +72,14 @@ export class SidecarClient {
     return this.send(CalloutKind.Lookup, streamId, body, timeoutMs);
   }
 
+  lookUpFor(listener: Listener, body: Bytes, timeoutMs: i32): bool {
+    return this.send(CalloutKind.Lookup, 0, body, timeoutMs, listener);
+  }
+
   store(lease: string, body: Bytes): void {
     this.leases.delete(lease);
-    if (!this.send(CalloutKind.Store, 0, body, BACKGROUND_TIMEOUT_MS)) count(`replies.${Reason.UNAVAILABLE}`);
+    if (!this.send(CalloutKind.Store, 0, body, BACKGROUND_TIMEOUT_MS))
+      this.tally.count(`replies.${Reason.UNAVAILABLE}`);
   }
 
   /** Tells identical requests to stop waiting for this one. */
@@ -82,13 +96,14 @@ export class SidecarClient {
 
   onTick(now: f64): void {
     if (now < this.nextHeartbeatAt) return;
-    const body = `{"leases":${quotedList(this.leases.values())}}`;
+    this.reported = this.tally.drain();
+    const body = `{"leases":${quotedList(this.leases.values())},"tally":${spellAmounts(this.reported)}}`;
     this.nextHeartbeatAt = Infinity;
     if (!this.send(CalloutKind.Heartbeat, 0, Bytes.of(body), HEARTBEAT_TIMEOUT_MS))
       this.onHeartbeat(now, "Envoy has no such cluster, or no healthy host in it");
   }
 
-  /** Returns the callout if it was a lookup, and deals with any other. */
+  /** Returns the callout if it was a stream's lookup, and deals with any other. */
   onResponse(token: u32, hasHeaders: bool, bodySize: i32): Callout | null {
     if (!this.inFlight.has(token)) return null;
     const callout = this.inFlight.get(token);
@@ -99,24 +114,29 @@ export class SidecarClient {
     if (status === "200") callout.frame = readFrame(readBuffer(Buffer.CalloutBody, bodySize));
     if (callout.kind === CalloutKind.Heartbeat)
       this.onHeartbeat(callout.sentAt, callout.frame === null ? `status ${status}` : "");
-    if (callout.kind === CalloutKind.Store) countStore(callout.frame);
-    return callout.kind === CalloutKind.Lookup ? callout : null;
+    if (callout.kind === CalloutKind.Store) countStore(callout.frame, this.tally);
+    const listener = callout.listener;
+    if (listener !== null) listener.onAnswer(callout);
+    return callout.kind === CalloutKind.Lookup && listener === null ? callout : null;
   }
 
-  private send(kind: CalloutKind, streamId: u32, body: Bytes, timeoutMs: i32): bool {
+  private send(kind: CalloutKind, streamId: u32, body: Bytes, timeoutMs: i32, listener: Listener | null = null): bool {
     if (!this.isUp && kind !== CalloutKind.Heartbeat) return false;
     const sentAt = now();
     const token = dispatch(this.cluster, this.headers[kind], body, timeoutMs);
     if (token < 0) return false;
     // Envoy holds the body until the callout ends, so it still counts.
     this.budget.force(body.length);
-    this.inFlight.set(<u32>token, new Callout(kind, streamId, sentAt, body.length));
+    const callout = new Callout(kind, streamId, sentAt, body.length);
+    callout.listener = listener;
+    this.inFlight.set(<u32>token, callout);
     return true;
   }
 
   /** Logs only a change of state, so that an outage does not flood the log. */
   private onHeartbeat(sentAt: f64, failure: string): void {
     this.nextHeartbeatAt = sentAt + HEARTBEAT_EVERY_MS;
+    if (failure !== "") this.tally.restore(this.reported);
     if (this.isUp === (failure === "")) return;
     this.isUp = failure === "";
     if (this.isUp) log(Level.Warn, "the sidecar answers again, and caching has resumed");
@@ -128,11 +148,11 @@ export class SidecarClient {
   }
 }
 
-function countStore(frame: Frame | null): void {
+function countStore(frame: Frame | null, tally: Tally): void {
   if (frame === null || !frame.head.get("outcome").text.isOneOf(SIDECAR_STORE_OUTCOMES)) {
-    count(`replies.${Reason.UNAVAILABLE}`);
+    tally.count(`replies.${Reason.UNAVAILABLE}`);
     return;
   }
-  count(`replies.${frame.head.get("outcome").text.toString()}`);
-  count("tokens_spent", <i64>frame.head.get("tokens").number);
+  tally.count(`replies.${frame.head.get("outcome").text.toString()}`);
+  tally.count("tokens_spent", <i64>frame.head.get("tokens").number);
 }

@@ -6,10 +6,12 @@ import { Conversation, Format, Role } from "../formats/format";
 import { quoted, quotedList, writeQuoted } from "../json/quote";
 import { scan } from "../json/scanner";
 import { writeJson } from "../json/spell";
+import { Kind } from "../json/value";
 import { Reason } from "../reasons";
 import { Envelope } from "../request/envelope";
 import { endsSetWordingTask } from "../request/instructions";
 import { writeLabels } from "../request/labels";
+import { Parts } from "../request/parts";
 import { Policy } from "../request/policy";
 import { Question, selectQuestion } from "../request/question";
 import { Scope } from "../request/scope";
@@ -30,13 +32,15 @@ export class Request {
     readonly headers: Pair[],
     readonly envelope: Envelope,
     readonly policy: Policy,
+    /** Keys the digests of the scope's parts. */
+    readonly secret: string,
   ) {}
 }
 
 /** Splits a request into question and scope. Only the question and the scope's hash leave Envoy. */
 export function prepareLookup(config: Config, request: Request, json: Bytes, mayWait: bool): Lookup {
   const body = scan(json);
-  if (body === null) return new Lookup(Reason.MALFORMED);
+  if (body === null || body.kind !== Kind.Object) return new Lookup(Reason.MALFORMED);
   const unscoped = config.ignoreSystemPrompts ? config.ignoreFields.concat(["instructions"]) : config.ignoreFields;
   const conversation = request.format.read(body, headerOrEmpty(request.headers, ":path"), unscoped);
   if (conversation.bypass !== "") return new Lookup(conversation.bypass);
@@ -51,14 +55,17 @@ export function prepareLookup(config: Config, request: Request, json: Bytes, may
   question.verbatim = question.verbatim || conversation.verbatim;
   const out = new Writer(1024).text(`{"format":"${request.format.name}"`);
   writeQuestion(out, question);
+  const asked = out.view().copy();
   writeLabels(out, config, request.headers, request.envelope, conversation.model);
   writePolicy(out, config, request.policy, mayWait);
   writeDelivery(out, conversation);
 
-  const scope = new Scope(config, request.format, request.envelope.bytes, body, conversation.messages);
+  const scope = new Scope(config, request.format, request.envelope, body, conversation.messages);
   const hash = scope.around(question.messages);
   if (hash === "") return new Lookup(Reason.MALFORMED);
   out.text(`,"scope":"${hash}"`);
+  scope.describe(new Parts(out.text(',"parts":['), request.secret, asked), question.messages);
+  out.text("]");
   const followUp = question.followUp;
   // A first turn's handle would drop the turns between.
   if (config.standaloneHistory && !conversation.chains && followUp !== null && followUp.texts.length === 1) {
@@ -104,7 +111,7 @@ function writePolicy(out: Writer, config: Config, policy: Policy, mayWait: bool)
     `,"maxAgeMs":${<i64>policy.maxAgeMs},"lifeMs":${<i64>config.lifeMs},"renewMs":${config.renewUpToMs > 0 ? <i64>config.cacheTtlMs : 0}`,
   );
   out.text(
-    `,"refresh":${policy.refresh},"writes":${policy.entryLifeMs > 0},"coalesces":${config.coalesceMs > 0},"mayWait":${mayWait}`,
+    `,"refresh":${policy.refresh},"writes":${policy.entryLifeMs > 0},"coalesces":${config.coalesceMs > 0 && !config.shadow},"shadow":${config.shadow},"mayWait":${mayWait}`,
   );
   out.text(`,"timeoutMs":${config.timeoutMs}}`);
 }

@@ -64,7 +64,7 @@ test("a response keeps its id unless store is false, and repeats only this calle
   expect(await respond({})).toMatchObject({ id: "resp_upstream", prompt_cache_key: null });
 
   await respond({ store: false, user: "ana", metadata: { trace: "1" }, instructions: "Ana's prompt." }, via);
-  const own = { user: "luis", metadata: { trace: "2" }, instructions: null };
+  const own = { user: "luis", metadata: { trace: "2" }, instructions: "Luis's prompt." };
   expect(await respond({ store: false, ...own }, via)).toMatchObject({
     id: expect.stringMatching(/^resp_[0-9a-f]{29}$/),
     ...own,

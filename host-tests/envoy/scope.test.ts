@@ -58,7 +58,7 @@ test.each([
 test.each([
   (data) => ({ type: "image_url", image_url: { url: `data:image/png;base64,${data}` } }),
   (data) => ({ type: "input_audio", input_audio: { data, format: "wav" } }),
-  (data) => ({ type: "file", file: { file_id: data } }),
+  (data) => ({ type: "file", file: { file_data: `data:application/pdf;base64,${data}` } }),
 ])("the same text with another attachment misses (%#)", async (attachment) => {
   const ask = caller(rig.gateway);
   const status = async (data) => (await ask([user([{ type: "text", text: QUESTION }, attachment(data)])])).status;

@@ -372,3 +372,50 @@ describe("a request behind an identical one", () => {
     expect(jsonOf(take(host, "heartbeat")).leases).toEqual(["L"]);
   });
 });
+
+describe("shadow mode", () => {
+  test("holds nothing back, and hands the reply over whichever ends first", () => {
+    for (const isLookupFirst of [true, false]) {
+      const host = filter({ mode: "shadow", stop_on_failure: true });
+      const stream = open(host).sendHeaders();
+      expect(stream.headersSent).toBe(true);
+      const body = JSON.stringify(chat());
+      expect(stream.sendBody(body.slice(0, 9), false).forwarded).toHaveLength(9);
+      expect(stream.sendBody(body.slice(9)).forwarded.toString()).toBe(body);
+      const lookup = take(host, "lookup");
+      if (isLookupFirst) lookup.answer(200, miss());
+      expect(answered(stream)).toMatchObject({ "x-cache-status": "Bypass", "x-cache-reason": "shadow" });
+      stream.receiveBody("REPLY").close();
+      if (!isLookupFirst) lookup.answer(200, miss());
+      expect(take(host, "store").body.toString()).toMatch(/\nTICKETREPLY$/);
+      expect([host.callouts, host.counters["idem.shadow.no_match"]]).toEqual([[], 1]);
+    }
+  });
+
+  test("serves nothing, even if the sidecar sends a hit", () => {
+    const host = filter({ mode: "shadow" });
+    const stream = send(host);
+    take(host, "lookup").answer(200, hit());
+    expect(stream.localReply).toBeUndefined();
+  });
+});
+
+test("heartbeats carry the counts, hits from memory too, and send again what was not taken", () => {
+  const host = filter();
+  const first = send(host);
+  take(host, "lookup").answer(200, hit());
+  for (const stream of [first, send(host)]) stream.close();
+  const tallies = [503, 200, 200].map((status) => {
+    host.advance(400);
+    host.tick();
+    const heartbeat = take(host, "heartbeat");
+    heartbeat.answer(status, encodeFrame({ head: {} }));
+    return jsonOf(heartbeat).tally;
+  });
+  const counts = expect.objectContaining({
+    "requests.hit.exact": 2,
+    "saved.tokens.exact": 84,
+    "saved.nanos.exact": 14,
+  });
+  expect(tallies).toEqual([counts, counts, {}]);
+});

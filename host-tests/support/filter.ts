@@ -60,13 +60,15 @@ export function hit({ similarity = 1, confidence = 1, ...fields } = {}) {
     match: "exact",
     ageMs: 2000,
     ttlMs: 60_000,
-    tokens: 42,
     contentType: "application/json",
     idOffsets: [9, 40],
     idLength: 20,
     ...fields,
   };
-  return encodeFrame({ head: { key: KEY, similarity, confidence, hit: found }, payload: Buffer.from(body) });
+  return encodeFrame({
+    head: { key: KEY, similarity, confidence, worth: { tokens: 42, nanos: 7, upstreamMs: 900 }, hit: found },
+    payload: Buffer.from(body),
+  });
 }
 
 /** The reply's headers after the filter has seen them. */

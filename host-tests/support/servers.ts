@@ -92,7 +92,9 @@ export async function finished(server) {
 /** `idem up` must be asked, so that it stops its children. */
 export function stopAll() {
   return Promise.all(
-    [...running].map((server) => server.stop(server.child.spawnargs.includes("up") ? "SIGTERM" : "SIGKILL")),
+    [...running].map((server) =>
+      server.stop(server.child.spawnargs.some((arg) => ["up", "demo"].includes(arg)) ? "SIGTERM" : "SIGKILL"),
+    ),
   );
 }
 

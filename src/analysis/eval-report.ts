@@ -1,5 +1,5 @@
+import { type Rate, rateOf } from "../sidecar/figures/rate.ts";
 import { COSINE_CUTS, type Evaluated, type Result } from "./evaluate.ts";
-import { type Rate, rateOf } from "./rate.ts";
 
 const MATCHERS = ["Idem", ...COSINE_CUTS.map((cut) => `cosine >= ${cut}`)];
 const SHOWN_WRONG = 10;

@@ -1,3 +1,4 @@
+import { NO_TOKENS } from "../sidecar/formats/format.ts";
 import { digest, keyIn } from "../sidecar/keys.ts";
 import { LONGEST_READ } from "../sidecar/matching/assess.ts";
 import type { Models } from "../sidecar/models/reading.ts";
@@ -24,7 +25,7 @@ export interface Evaluation {
   readonly models: Models;
   /** Gives each stored question a scope of its own, for sets whose rows repeat each other. */
   readonly isSeparate: boolean;
-  onProgress(done: number, total: number): void;
+  onProgress(done: number): void;
 }
 
 /** Stores every stored question, then asks each trial with `no-store`. Another entry's answer is wrong. */
@@ -36,7 +37,6 @@ export async function evaluate(
   const scopeOf = (question: string): string => digest(isSeparate ? question : "");
   const vectorOf = async (question: string): Promise<Float32Array> =>
     (await models.read(question.slice(0, LONGEST_READ), Infinity)).vector;
-  const total = stored.length + trials.length;
 
   for (const [i, question] of stored.entries()) {
     const scope = scopeOf(question);
@@ -47,7 +47,8 @@ export async function evaluate(
       format: "openai-chat",
       labels: { model: "", namespaces: [], tags: [], vary: [] },
       position: (await gateway.store.readPurges()).position,
-      tokens: 0,
+      tokens: NO_TOKENS,
+      upstreamMs: 0,
     };
     await gateway.store.put({
       key: keyIn(scope, i),
@@ -58,7 +59,7 @@ export async function evaluate(
       lookedUpAt: 0,
       place: { index: scope, vector: await vectorOf(question) },
     });
-    onProgress(i + 1, total);
+    onProgress(i + 1);
   }
 
   const evaluated: Evaluated[] = [];
@@ -79,7 +80,7 @@ export async function evaluate(
       reason,
       results: [servedFrom, ...byCosine].map((source) => resultOf(trial, source)),
     });
-    onProgress(stored.length + evaluated.length, total);
+    onProgress(stored.length + evaluated.length);
   }
   return evaluated;
 }

@@ -1,15 +1,9 @@
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { offline, sendQuestion } from "../filter-host/chat-request.ts";
 import { FilterHost } from "../filter-host/filter-host.ts";
-import type { Program } from "../runtime/program.ts";
-import { locateRedis, startRedis } from "../runtime/redis.ts";
 import { Callouts } from "../sidecar/callouts/callouts.ts";
 import { encodeFrame } from "../sidecar/callouts/protocol.ts";
-import { createLogger } from "../sidecar/logger.ts";
 import type { Models } from "../sidecar/models/reading.ts";
-import { RedisStore } from "../sidecar/stores/redis/redis-store.ts";
-import { offline, sendQuestion } from "./chat-request.ts";
+import type { Store } from "../sidecar/stores/store.ts";
 
 export interface Outcome {
   /** The answer, on a hit. */
@@ -18,35 +12,18 @@ export interface Outcome {
   readonly reason?: string;
 }
 
-/** The real filter, sidecar and a Redis of its own, without Envoy or an upstream between them. */
+/** The real filter and sidecar, without Envoy or an upstream between them. */
 export class OfflineGateway {
   private readonly callouts: Callouts;
+  private readonly host: FilterHost;
 
-  private constructor(
-    private readonly host: FilterHost,
-    readonly store: RedisStore,
-    models: Models,
-    private readonly redis: Program,
-    private readonly dataDir: string,
-  ) {
-    this.callouts = new Callouts(store, models);
-  }
-
-  static async start(
+  constructor(
     filter: Readonly<Record<string, unknown>>,
+    readonly store: Store,
     models: Models,
-    say: (line: string) => void,
-  ): Promise<OfflineGateway> {
-    const dataDir = await mkdtemp(join(tmpdir(), "idem-"));
-    const { program, settings } = await startRedis(await locateRedis(say), dataDir, "0", say);
-    const store = new RedisStore(settings, createLogger());
-    await program.until(() =>
-      store.ping().then(
-        () => true,
-        () => false,
-      ),
-    );
-    return new OfflineGateway(new FilterHost(offline(filter)), store, models, program, dataDir);
+  ) {
+    this.host = new FilterHost(offline(filter));
+    this.callouts = new Callouts(store, models);
   }
 
   /** On a miss, the upstream answers `reply`. */
@@ -64,12 +41,6 @@ export class OfflineGateway {
       served: hit && JSON.parse(hit.body.toString()).choices[0].message.content,
       reason: filterState["idem.reason"],
     };
-  }
-
-  async close(): Promise<void> {
-    await this.store.close();
-    await this.redis.stop();
-    await rm(this.dataDir, { recursive: true, force: true });
   }
 
   private async relay(): Promise<void> {

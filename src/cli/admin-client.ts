@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { request as httpRequest, type IncomingMessage } from "node:http";
 import { request as httpsRequest } from "node:https";
-import { json } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { parseJson } from "../sidecar/formats/fields.ts";
 import { messageOf, UserError } from "../sidecar/user-error.ts";
 import { adminPortOption } from "./options.ts";
 
@@ -18,9 +19,9 @@ export interface SelectorOptions {
   vary?: [string, string][];
 }
 
-export interface AdminReply<Body> {
+export interface AdminReply {
   readonly status: number;
-  readonly body: Partial<Body>;
+  readonly text: string;
   /** What went wrong, if anything did. */
   readonly message: string;
 }
@@ -51,12 +52,12 @@ export function conditionsOf({ tag, namespace, model, vary = [] }: SelectorOptio
 }
 
 /** Not `fetch`, which gives up on a reply after five minutes: a prune may take longer. */
-export async function callAdmin<Body>(
+export async function callAdmin(
   options: AdminOptions,
   method: string,
   target: string,
   { body, timeoutMs }: { body?: string; timeoutMs?: number },
-): Promise<AdminReply<Body>> {
+): Promise<AdminReply> {
   const base = (options.adminUrl ?? `http://127.0.0.1:${options.adminPort}`).replace(/\/$/, "");
   const token = process.env.IDEM_TOKEN;
   const settings = {
@@ -67,17 +68,32 @@ export async function callAdmin<Body>(
   try {
     const request = (base.startsWith("https:") ? httpsRequest : httpRequest)(base + target, settings);
     const response: IncomingMessage = (await once(request.end(body), "response"))[0];
-    const replied = (await json(response).catch(() => ({}))) as Partial<Body> & { message?: string };
-    return {
-      status: response.statusCode ?? 0,
-      body: replied,
-      message: replied.message ?? `${base} answered ${response.statusCode}.`,
+    const [status, text] = [response.statusCode ?? 0, (await buffer(response)).toString()];
+    const { message = `${base} answered ${status}.` } = ((status >= 400 && parseJson(text)) || {}) as {
+      message?: string;
     };
+    return { status, text, message };
   } catch (error) {
     throw new UserError(
       `Cannot reach Idem at ${base} (${messageOf(error)}). Start it, or give --admin-port or --admin-url.`,
     );
   }
+}
+
+/** The text of a reply that must be a 200. */
+export async function readAdmin(options: AdminOptions, target: string, method = "GET", body?: string): Promise<string> {
+  const { status, text, message } = await callAdmin(options, method, target, { body });
+  if (status !== 200) throw new UserError(message);
+  return text;
+}
+
+export async function askAdmin<Body>(
+  options: AdminOptions,
+  method: string,
+  target: string,
+  body?: object,
+): Promise<Body> {
+  return JSON.parse(await readAdmin(options, target, method, body && JSON.stringify(body)));
 }
 
 /** A repeated option would silently replace the first, and leave its entries in place. */

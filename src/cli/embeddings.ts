@@ -1,24 +1,23 @@
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
 import { readLiveKeys } from "../analysis/live-list.ts";
 import { PRUNE_ROUTE } from "../sidecar/admin/prune.ts";
 import type { Pruned } from "../sidecar/stores/embedding-store.ts";
 import { UserError } from "../sidecar/user-error.ts";
 import {
   type AdminOptions,
-  callAdmin,
   conditionsOf,
+  readAdmin,
   type SelectorOptions,
   withAdminOptions,
   withSelectorOptions,
 } from "./admin-client.ts";
+import { seconds } from "./options.ts";
 
 interface Options extends AdminOptions, SelectorOptions {
   unusedFor?: number;
   keep?: string[];
   dryRun?: boolean;
 }
-
-const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
 
 const prune = new Command("prune")
   .description("delete cached embeddings; one must match every option given")
@@ -36,10 +35,7 @@ withAdminOptions(withSelectorOptions(prune)).action(async (options: Options) => 
   if (dryRun) query.set("dry_run", "true");
   const live = new Set<string>();
   for (const file of keep ?? []) await readLiveKeys(file, live);
-  const { status, body, message } = await callAdmin<Pruned>(options, "POST", `${PRUNE_ROUTE}?${query}`, {
-    body: [...live].join("\n"),
-  });
-  if (status !== 200) throw new UserError(message);
+  const body: Pruned = JSON.parse(await readAdmin(options, `${PRUNE_ROUTE}?${query}`, "POST", [...live].join("\n")));
   console.log(
     `${dryRun ? "Would delete" : "Deleted"} ${body.pruned} of ${body.examined} embeddings.${keep ? ` ${body.listed} are in the list.` : ""}`,
   );
@@ -48,9 +44,3 @@ withAdminOptions(withSelectorOptions(prune)).action(async (options: Options) => 
 export const embeddings: Command = new Command("embeddings")
   .description("look after the cache of embeddings")
   .addCommand(prune);
-
-function seconds(text: string): number {
-  const [, count, unit = ""] = /^([1-9]\d*) ?([smhdw])$/.exec(text.trim()) ?? [];
-  if (!count) throw new InvalidArgumentError("Give a number and a unit (s, m, h, d or w), such as 7d.");
-  return Number(count) * (SECONDS[unit] as number);
-}

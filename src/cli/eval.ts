@@ -1,11 +1,12 @@
-import { SingleBar } from "cli-progress";
 import { Command } from "commander";
 import { formatReport, reportOf } from "../analysis/eval-report.ts";
 import { evaluate } from "../analysis/evaluate.ts";
 import { readTrials } from "../analysis/labelled-file.ts";
 import { OfflineGateway } from "../analysis/offline-gateway.ts";
+import { withScratchStore } from "../analysis/scratch-store.ts";
 import { loadConfig } from "../runtime/config.ts";
 import { configOption, say } from "./options.ts";
+import { withProgress } from "./progress.ts";
 import { withModels } from "./with-models.ts";
 
 export const evalCommand: Command = new Command("eval")
@@ -17,17 +18,15 @@ export const evalCommand: Command = new Command("eval")
   .action(async (files: string[], options: { separate?: boolean; json?: boolean; config?: string }) => {
     const config = loadConfig(options.config);
     const trials = files.flatMap(readTrials);
-    const report = await withModels(config, async (models) => {
-      const gateway = await OfflineGateway.start(config.filter, models, say);
-      const bar = new SingleBar({ format: "{bar} {value}/{total} questions", barsize: 20, clearOnComplete: true });
-      const onProgress = (done: number, total: number): void =>
-        done === 1 ? bar.start(total, done) : bar.update(done);
-      try {
-        return reportOf(await evaluate(trials, { gateway, models, isSeparate: options.separate === true, onProgress }));
-      } finally {
-        bar.stop();
-        await gateway.close();
-      }
-    });
+    const total = trials.length + new Set(trials.map(({ stored }) => stored)).size;
+    const evaluated = await withModels(config, (models) =>
+      withScratchStore(say, (store) => {
+        const gateway = new OfflineGateway(config.filter, store, models);
+        return withProgress(total, "questions", (onProgress) =>
+          evaluate(trials, { gateway, models, isSeparate: options.separate === true, onProgress }),
+        );
+      }),
+    );
+    const report = reportOf(evaluated);
     console.log(options.json ? JSON.stringify(report) : formatReport(report));
   });

@@ -1,6 +1,6 @@
 import { Command } from "commander";
-import { type Explanation, explain as explainPair } from "../analysis/explain.ts";
 import { loadConfig } from "../runtime/config.ts";
+import { type Explanation, explain as explainPair } from "../sidecar/matching/explain.ts";
 import { configOption } from "./options.ts";
 import { withModels } from "./with-models.ts";
 

@@ -13,6 +13,14 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+export function seconds(text: string): number {
+  const [, count, unit = ""] = /^([1-9]\d*) ?([smhdw])$/.exec(text.trim()) ?? [];
+  if (!count) throw new InvalidArgumentError("Give a number and a unit (s, m, h, d or w), such as 7d.");
+  return Number(count) * (SECONDS[unit] as number);
+}
+
 export function portOption(flag: string, description: string, port: number): Option {
   return new Option(`${flag} <port>`, description).default(port).argParser(wholeNumber(1, 65535));
 }
@@ -21,7 +29,8 @@ export const configOption = (): Option => new Option("--config <file>", "setting
 export const upstreamOption = (): Option =>
   new Option("--upstream <url>", "the LLM service (default: a built-in stand-in)");
 export const gatewayPortOption = (): Option => portOption("--port", "the gateway's port", 10000);
-export const adminPortOption = (): Option => portOption("--admin-port", "the port for purges and /ready", 10001);
+export const adminPortOption = (): Option =>
+  portOption("--admin-port", "the port of the dashboard, purges and /ready", 10001);
 
 /** Where `idem sidecar` takes callouts, and `idem bootstrap` sends them. */
 export const SIDECAR_PORT = 10002;

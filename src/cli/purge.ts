@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { CACHE_ROUTE } from "../sidecar/admin/server.ts";
+import { CACHE_ROUTE } from "../sidecar/admin/entries.ts";
 import { KEY_PATTERN } from "../sidecar/keys.ts";
 import { UserError } from "../sidecar/user-error.ts";
 import {

@@ -36,6 +36,7 @@ export const sidecar: Command = new Command("sidecar")
     const running = await startSidecar({
       callouts,
       admin: { ...callouts, port: adminPort },
+      settings: config.settings,
       redis: config.redis ?? RedisSettings.parse({}),
       embeddingsRedis: config.embeddingsRedis,
       embeddings,

@@ -89,7 +89,7 @@ function welcome(
   });
   return [
     `Idem is ready on http://127.0.0.1:${port}, in front of ${upstream?.url.origin ?? "a stand-in upstream"}.`,
-    `Admin: http://127.0.0.1:${adminPort}   Counters: http://127.0.0.1:${envoyAdminPort}/stats?filter=wasmcustom`,
+    `Dashboard: http://127.0.0.1:${adminPort}   Counters: http://127.0.0.1:${envoyAdminPort}/stats?filter=wasmcustom`,
     `Ask, then ask again${isSemantic ? " in other words" : ""}, and watch X-Cache-Status${upstream ? " (name a model that your upstream has)" : ""}:`,
     "",
     ...curls,

@@ -3,9 +3,10 @@ import { isIP } from "node:net";
 import { join, resolve } from "node:path";
 import { parse } from "yaml";
 import { FILTER_WASM } from "../filter-host/filter-host.ts";
+import { trustedCertificates } from "../sidecar/authorities.ts";
 import { shipped } from "../sidecar/folders.ts";
 import { type Config, embeddingsCap } from "./config.ts";
-import { trustedCertificates, type Upstream } from "./upstream.ts";
+import type { Upstream } from "./upstream.ts";
 
 export interface Gateway {
   readonly host: string;

@@ -1,7 +1,11 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { parse } from "yaml";
+import type { output, ZodObject } from "zod";
 import { FilterHost } from "../filter-host/filter-host.ts";
+import { nanosOf, Prices } from "../sidecar/figures/prices.ts";
+import { NO_TOKENS } from "../sidecar/formats/format.ts";
+import { JudgeSettings, ReviewSettings, type Settings } from "../sidecar/settings.ts";
 import { RedisSettings } from "../sidecar/stores/redis/settings.ts";
 import { messageOf, UserError } from "../sidecar/user-error.ts";
 
@@ -14,13 +18,14 @@ export interface Config {
   /** Absent if cached embeddings share the store. */
   readonly embeddingsRedis?: RedisSettings;
   readonly modelsDir?: string;
+  readonly settings: Settings;
   readonly needsModels: boolean;
 }
 
 /** What the route to the sidecar must know of the filter's `embedding_cache`. Undefined if that is turned off. */
 export function embeddingsCap(filter: Config["filter"]): number | undefined {
   const block = (filter.embedding_cache ?? {}) as { enabled?: boolean | null; max_request_bytes?: number | null };
-  return block.enabled === false ? undefined : (block.max_request_bytes ?? 32 << 20);
+  return block.enabled === false || filter.mode === "shadow" ? undefined : (block.max_request_bytes ?? 32 << 20);
 }
 
 type Block = Record<string, unknown>;
@@ -36,8 +41,16 @@ export function loadConfig(file: string | undefined): Config {
   }
 }
 
-function splitConfig(document: unknown, folder: string): Config {
-  const { vectordb, embeddings, models_dir: modelsDir, ...filter } = blockOf(document, "the configuration");
+export function splitConfig(document: unknown, folder: string): Config {
+  const {
+    vectordb,
+    embeddings,
+    models_dir: modelsDir,
+    prices,
+    review,
+    judge,
+    ...filter
+  } = blockOf(document, "the configuration");
   if (embeddings != null)
     throw new Error('"embeddings" is not supported by this version, which always uses its local embedder');
   if (modelsDir != null && typeof modelsDir !== "string")
@@ -65,9 +78,11 @@ function splitConfig(document: unknown, folder: string): Config {
   if (host.configError !== undefined) throw new Error(host.configError);
   return {
     filter,
-    redis: redis == null ? undefined : redisOf(redis, "vectordb.redis"),
-    embeddingsRedis: embeddingsRedis == null ? undefined : redisOf(embeddingsRedis, "embedding_cache.redis"),
+    redis: redis == null ? undefined : checked(RedisSettings, redis, "vectordb.redis"),
+    embeddingsRedis:
+      embeddingsRedis == null ? undefined : checked(RedisSettings, embeddingsRedis, "embedding_cache.redis"),
     modelsDir: modelsDir == null ? undefined : resolve(folder, modelsDir),
+    settings: settingsOf(filter, { prices, review, judge }),
     needsModels: filter.mode !== "exact",
   };
 }
@@ -78,16 +93,25 @@ function blockOf(value: unknown, name: string): Block {
   return value as Block;
 }
 
-function redisOf(block: unknown, name: string): RedisSettings {
+function settingsOf(filter: Block, blocks: Block): Settings {
+  const prices = checked(Prices, blocks.prices ?? {}, "prices");
+  const judge = blocks.judge == null ? undefined : checked(JudgeSettings, blocks.judge, "judge");
+  if (judge?.max_cost_per_day && nanosOf(prices, judge.model, NO_TOKENS) === undefined)
+    throw new Error(`"judge.max_cost_per_day" needs a price for ${JSON.stringify(judge.model)} under "prices.models"`);
+  return { filter, prices, judge, review: checked(ReviewSettings, blocks.review ?? {}, "review") };
+}
+
+function checked<Shape extends ZodObject>(shape: Shape, block: unknown, name: string): output<Shape> {
   const given = Object.fromEntries(Object.entries(blockOf(block, `"${name}"`)).filter(([, value]) => value !== null));
-  const result = RedisSettings.safeParse(given, { reportInput: true });
+  const result = shape.safeParse(given, { reportInput: true });
   const issue = result.error?.issues[0];
-  if (!issue) return result.data as RedisSettings;
+  if (!issue) return result.data as output<Shape>;
   const key = [name, ...issue.path].join(".");
   if (issue.code === "unrecognized_keys")
     throw new Error(
-      `unknown key "${key}.${issue.keys[0]}"; the keys are ${Object.keys(RedisSettings.shape).join(", ")}`,
+      `unknown key "${key}.${issue.keys[0]}"${issue.path.length === 0 ? `; the keys are ${Object.keys(shape.shape).join(", ")}` : ""}`,
     );
-  const isShown = issue.path.length > 0 && !key.endsWith("password");
+  if (issue.input === undefined) throw new Error(`"${key}" is missing`);
+  const isShown = issue.path.length > 0 && !/(?:password|api_key|url)$/.test(key);
   throw new Error(`"${key}"${isShown ? ` is ${JSON.stringify(issue.input)}:` : ""} ${issue.message}`);
 }

@@ -83,7 +83,8 @@ export async function startRedis(
     appendonly: "yes",
     save: '""',
     maxmemory: memoryLimit,
-    "maxmemory-policy": "allkeys-lru",
+    // Everything has a TTL but the verdicts and the purge log, which must never be evicted.
+    "maxmemory-policy": "volatile-lru",
     loglevel: "warning",
   };
   await writeFile(

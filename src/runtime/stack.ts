@@ -30,6 +30,8 @@ export interface StackOptions {
   readonly dataDir: string;
   readonly redisMemory: string;
   readonly workers?: number;
+  /** Leaves out the access log. */
+  readonly isQuiet?: boolean;
 }
 
 /** Envoy with the filter, the sidecar and, unless the configuration names a store, a private Redis. */
@@ -75,6 +77,7 @@ export class Stack {
       callouts: { host: LOOPBACK, port: sidecarPort, token },
       admin: { host: LOOPBACK, port: adminPort, token: process.env.IDEM_TOKEN || undefined },
       redis: config.redis ?? (await this.startPrivateRedis()),
+      settings: config.settings,
       ownsRedis: !config.redis,
       embeddingsRedis: config.embeddingsRedis,
       embeddings:
@@ -120,7 +123,7 @@ export class Stack {
   }
 
   private launch(launch: Omit<Launch, "output">): Program {
-    const program = new Program({ ...launch, output: "shown" }, this.say);
+    const program = new Program({ ...launch, output: this.options.isQuiet ? "quiet" : "shown" }, this.say);
     this.programs.push(program);
     return program;
   }

@@ -20,17 +20,24 @@ export function standInAt(port: number): Upstream {
   return { url: new URL(`http://127.0.0.1:${port}`), host: "127.0.0.1", port, name: "stand-in" };
 }
 
+const REFUSAL =
+  "This is Idem's stand-in upstream. It answers only POST /v1/chat/completions, with a JSON body that has messages.";
+
+/** Asks in a way that costs nothing if the gateway leads to a real provider. */
+export async function isStandIn(gateway: string): Promise<boolean> {
+  const response = await fetch(gateway, { signal: AbortSignal.timeout(5000) }).catch(() => undefined);
+  return (await response?.text())?.includes(REFUSAL) ?? false;
+}
+
 /** An upstream for trying Idem without a provider. Every reply says that it is one. */
 export function createStandIn(): Server {
   let calls = 0;
   return createServer(async (request, response) => {
     const body = (await json(request).catch(() => undefined)) as ChatRequest | undefined;
     if (!/\/chat\/completions(?:\?|$)/.test(request.url ?? "") || !Array.isArray(body?.messages)) {
-      const message =
-        "This is Idem's stand-in upstream. It answers only POST /v1/chat/completions, with a JSON body that has messages.";
       response
         .writeHead(400, { "content-type": "application/json" })
-        .end(JSON.stringify({ error: { message, type: "invalid_request_error" } }));
+        .end(JSON.stringify({ error: { message: REFUSAL, type: "invalid_request_error" } }));
       return;
     }
     const content = `This is reply number ${++calls} from Idem's stand-in, not from a model. Start Idem with --upstream URL for real answers.`;

@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-import { rootCertificates } from "node:tls";
 import type { UpstreamSettings } from "../sidecar/embeddings/upstream.ts";
 import { UserError } from "../sidecar/user-error.ts";
 
@@ -24,13 +22,5 @@ export function parseUpstream(text: string): Upstream {
 
 /** How the sidecar's embeddings listener reaches it. */
 export function forSidecar({ url, name }: Upstream): UpstreamSettings {
-  return { origin: url.origin, name, authorities: url.protocol === "https:" ? trustedCertificates() : undefined };
-}
-
-/** Node's own authorities, and those of a company that names its own in the usual variables. */
-export function trustedCertificates(): string {
-  const files = new Set(
-    [process.env.NODE_EXTRA_CA_CERTS, process.env.SSL_CERT_FILE].filter((file): file is string => Boolean(file)),
-  );
-  return [...rootCertificates, ...[...files].map((file) => readFileSync(file, "utf8"))].join("\n");
+  return { origin: url.origin, name };
 }

@@ -6,13 +6,15 @@ import { keyIn } from "./keys.ts";
 import { type Assessment, assess, type Obstacle } from "./matching/assess.ts";
 import { type Scores, Search } from "./matching/search.ts";
 import { type Models, Shed } from "./models/reading.ts";
-import type { Entry, Purges, Store } from "./stores/store.ts";
+import { draftOf } from "./review/draft.ts";
+import type { Draft } from "./review/sampler.ts";
+import type { Entry, Meta, Purges, Store } from "./stores/store.ts";
 import { placeOf, type Ticket } from "./ticket.ts";
 
 /** The models get this share of the filter's deadline. The rest is for the store and the way back. */
 const MODELS_SHARE = 0.8;
 
-export type MissReason = "no_match" | "too_old" | "no_cache" | "unreplayable" | "shed" | Obstacle;
+export type MissReason = "no_match" | "too_old" | "no_cache" | "unreplayable" | "shed" | "shadow" | Obstacle;
 
 interface Answered extends Scores {
   readonly key: string;
@@ -25,11 +27,15 @@ export interface Hit extends Answered {
   readonly rendered: Rendered;
   readonly ageMs: number;
   readonly ttlMs: number;
-  readonly tokens: number;
+  readonly meta: Meta;
+  /** Set if this is the first time that the pair was judged. */
+  readonly draft?: Draft;
 }
 
 export interface Miss extends Answered {
   readonly reason: MissReason | Refusal;
+  /** In shadow mode, the hit that it would have been. */
+  readonly foreseen?: Hit;
   readonly ticket?: Ticket;
   /** The token of an identical request in flight, which this one should wait for. */
   readonly behind?: string;
@@ -43,6 +49,7 @@ interface Match extends Scores {
 /** What the tiers found. */
 interface Found extends Scores {
   readonly match?: Match;
+  readonly draft?: Draft;
   readonly assessment?: Assessment;
   readonly isShed?: boolean;
   readonly embeddingsMs?: number;
@@ -68,12 +75,12 @@ export class Lookups {
       this.store.find(key),
       this.store.readPurges(),
     ]);
-    const exact = this.matchOf(seen, lookup, purges);
+    const exact = await this.matchOf(seen, lookup, purges);
     const served = exact && (await this.serve(exact, key, lookup));
-    if (typeof served === "object") return served;
+    if (typeof served === "object") return policy.shadow ? foreseen(served) : served;
     if (lookup.behind) return { key, reason: "no_match", behind: holder === lookup.behind ? holder : undefined };
 
-    const { match, assessment, isShed, ...measured } = await this.findByMeaning(
+    const { match, assessment, isShed, draft, ...measured } = await this.findByMeaning(
       lookup,
       purges,
       Boolean(exact),
@@ -81,7 +88,21 @@ export class Lookups {
     );
     if (assessment?.refusal) return { key, reason: assessment.refusal, ...measured };
     const semantic = match && (await this.serve(match, key, lookup));
-    if (typeof semantic === "object") return { ...semantic, embeddingsMs: measured.embeddingsMs };
+    const { format, delivery, labels, scope, question, verbatim, earlier } = lookup;
+    const terms = {
+      key,
+      format,
+      delivery,
+      labels,
+      allow: policy.allow,
+      position: purges.position,
+      lookedUpAt: purges.now,
+      token: "",
+    };
+    if (typeof semantic === "object") {
+      const hit = { ...semantic, embeddingsMs: measured.embeddingsMs };
+      return policy.shadow ? foreseen(hit, draft && { ...terms, draft, isComparison: true }) : { ...hit, draft };
+    }
 
     const reason = policy.refresh
       ? "no_cache"
@@ -91,15 +112,9 @@ export class Lookups {
         ? await this.store.leases.claim(key, seen?.meta.id ?? "", policy.writes)
         : undefined;
     const replaced = policy.refresh ? (exact ?? match)?.entry : undefined;
-    const { scope, question, verbatim, earlier } = lookup;
     const ticket: Ticket = {
-      key,
-      format: lookup.format,
-      delivery: lookup.delivery,
-      labels: lookup.labels,
-      allow: policy.allow,
-      position: purges.position,
-      lookedUpAt: purges.now,
+      ...terms,
+      draft: match ? undefined : draft,
       token: claim?.role === "leader" ? claim.token : "",
       place: placeOf(scope, assessment?.comparable),
       replaces: replaced && { key: replaced.key, id: replaced.meta.id },
@@ -109,17 +124,18 @@ export class Lookups {
     return { key, reason, ...measured, ticket: policy.writes ? ticket : undefined, behind };
   }
 
-  /** An alias counts only if today's models and limits would accept it too. */
-  private matchOf(entry: Entry | undefined, { policy }: Lookup, purges: Purges): Match | undefined {
+  /** An alias counts only if today's models, limits and verdicts would accept it too. */
+  private async matchOf(entry: Entry | undefined, { policy }: Lookup, purges: Purges): Promise<Match | undefined> {
     if (!entry || purges.covers(entry.key, entry.meta)) return undefined;
     if (!entry.alias) return { entry };
-    const { similarity, confidence, models } = entry.alias;
+    const { similarity, confidence, models, pair } = entry.alias;
     const holds =
       policy.semantic &&
       models === this.models?.identity &&
       similarity >= policy.threshold &&
       confidence >= policy.minConfidence;
-    return holds ? { entry, similarity, confidence } : undefined;
+    const isAccepted = holds && (await this.store.reviews.findVerdicts([pair]))[0]?.isRight !== false;
+    return isAccepted ? { entry, similarity, confidence } : undefined;
   }
 
   /** Admission always runs. The search does not if the exact tier has found the entry already. */
@@ -148,23 +164,19 @@ export class Lookups {
     deadline: number,
   ): Promise<Found> {
     if (!comparable || !this.search || !this.models) return {};
-    const { match, similarity, confidence } = await this.search.find(
-      lookup.scope,
-      comparable,
-      lookup.policy,
-      purges,
-      deadline,
-    );
-    const entry = match && (await this.store.find(match.key));
-    if (!entry || entry.meta.id !== match.meta.id || similarity === undefined || confidence === undefined)
-      return { similarity, confidence };
-    if (lookup.policy.writes && !lookup.policy.refresh) {
-      // Not awaited, and not needed: without it, as on a full store, the wording is only judged again.
-      this.store
-        .addAlias(keyOf(lookup.scope, lookup), entry, { similarity, confidence, models: this.models.identity })
-        .catch(() => {});
-    }
-    return { match: { entry, similarity, confidence }, similarity, confidence };
+    const [key, models] = [keyOf(lookup.scope, lookup), this.models.identity];
+    const judged = await this.search.find(lookup.scope, comparable, lookup.policy, purges, deadline);
+    const draft = draftOf(judged, { lookup, key, parts: comparable.parts, position: purges.position, models });
+    const match = judged.find(({ isMatch }) => isMatch);
+    if (!match) return { similarity: judged[0]?.candidate.similarity, confidence: judged[0]?.confidence, draft };
+    const { candidate, confidence = 0, pair } = match;
+    const scores = { similarity: candidate.similarity, confidence };
+    const entry = await this.store.find(candidate.key);
+    if (entry?.meta.id !== candidate.meta.id) return scores;
+    // Not awaited, and not needed: without it, as on a full store, the wording is only judged again.
+    if (lookup.policy.writes && !lookup.policy.refresh)
+      this.store.addAlias(key, entry, { ...scores, models, pair }).catch(() => {});
+    return { match: { entry, ...scores }, ...scores, draft };
   }
 
   /** The last message as if it opened the conversation. Later turns never write there, not even an alias. */
@@ -176,7 +188,7 @@ export class Lookups {
       earlier: [],
       policy: { ...lookup.policy, writes: false },
     };
-    const match = this.matchOf(await this.store.find(keyOf(scope, first)), first, purges);
+    const match = await this.matchOf(await this.store.find(keyOf(scope, first)), first, purges);
     // An entry without a wording, such as a tool call, answers only the very request that it was stored for.
     return match?.entry.meta.wording
       ? { match }
@@ -204,9 +216,14 @@ export class Lookups {
       rendered,
       ageMs: entry.ageMs,
       ttlMs: Math.min(ttlMs, policy.lifeMs - entry.ageMs),
-      tokens: entry.meta.tokens,
+      meta: entry.meta,
     };
   }
+}
+
+function foreseen(hit: Hit, ticket?: Ticket): Miss {
+  const { key, similarity, confidence, embeddingsMs } = hit;
+  return { key, similarity, confidence, embeddingsMs, reason: "shadow", foreseen: hit, ticket };
 }
 
 function keyOf(scope: string, { question }: Lookup): string {

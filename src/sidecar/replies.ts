@@ -3,7 +3,7 @@ import type { Refusal } from "./admission/admission.ts";
 import { answerHoldsPii } from "./admission/pii.ts";
 import type { StoreHead } from "./callouts/protocol.ts";
 import { decodeBody } from "./formats/encoding.ts";
-import type { Fault, Finished } from "./formats/format.ts";
+import { type Fault, type Finished, NO_TOKENS, type Tokens } from "./formats/format.ts";
 import { FORMATS } from "./formats/formats.ts";
 import { assess } from "./matching/assess.ts";
 import { echoesOf } from "./matching/vetoes/echoes.ts";
@@ -12,7 +12,23 @@ import type { Meta, Store } from "./stores/store.ts";
 import { type Place, placeOf, type Ticket, vectorOf } from "./ticket.ts";
 
 export type Outcome =
-  "stored" | "too_large" | "tool_calls" | "tool_results" | "shed" | "purged" | "superseded" | Fault | Refusal;
+  | "stored"
+  | "too_large"
+  | "tool_calls"
+  | "tool_results"
+  | "shed"
+  | "purged"
+  | "superseded"
+  | "compared"
+  | Fault
+  | Refusal;
+
+export interface Accepted {
+  readonly outcome: Outcome;
+  readonly tokens: Tokens;
+  /** What the upstream said, if it passed admission. */
+  readonly text?: string;
+}
 
 /** Within the filter's timeout for a store, and behind every lookup in the models' queue. */
 const ASSESS_WITHIN_MS = 4000;
@@ -36,14 +52,17 @@ export class Replies {
     private readonly models: Models | undefined,
   ) {}
 
-  async accept(head: StoreHead, ticket: Ticket, bytes: Buffer): Promise<{ outcome: Outcome; tokens: number }> {
+  async accept(head: StoreHead, ticket: Ticket, bytes: Buffer): Promise<Accepted> {
     let outcome: Outcome | undefined;
     try {
       const body = await decodeBody(bytes, head.contentEncoding, head.maxBytes);
       const { result, tokens } =
-        "fault" in body ? { result: body.fault, tokens: 0 } : FORMATS[ticket.format].read(body.text, ticket.delivery);
+        "fault" in body
+          ? { result: body.fault, tokens: NO_TOKENS }
+          : FORMATS[ticket.format].read(body.text, ticket.delivery);
       outcome = typeof result === "string" ? result : await this.admit(head, ticket, result, tokens);
-      return { outcome, tokens };
+      const isAdmitted = typeof result !== "string" && (outcome === "stored" || outcome === "compared");
+      return { outcome, tokens, text: isAdmitted ? result.text : undefined };
     } finally {
       // A store that is full fails every write, so waiting for one is pointless too.
       await this.release(ticket.key, ticket.token, outcome ?? "unavailable");
@@ -55,10 +74,11 @@ export class Replies {
     await this.store.leases.release(key, token, PASSING_REASONS.includes(reason) ? 0 : ALONE_MS);
   }
 
-  private async admit(head: StoreHead, ticket: Ticket, finished: Finished, tokens: number): Promise<Outcome> {
+  private async admit(head: StoreHead, ticket: Ticket, finished: Finished, tokens: Tokens): Promise<Outcome> {
     if (finished.callsTools && !ticket.allow.includes("tool_calls")) return "tool_calls";
     if (finished.usedTools && !ticket.allow.includes("tool_results")) return "tool_results";
     if (!ticket.allow.includes("pii") && answerHoldsPii(finished.text)) return "pii";
+    if (ticket.isComparison) return "compared";
     if (!ticket.unassessed) return this.write(head, ticket, ticket.place, finished, tokens);
     try {
       const { refusal, comparable } = await assess(
@@ -81,7 +101,7 @@ export class Replies {
     ticket: Ticket,
     placeOfQuestion: Place | undefined,
     { reply, text, callsTools }: Finished,
-    tokens: number,
+    tokens: Tokens,
   ): Promise<Outcome> {
     const { key, lookedUpAt, replaces } = ticket;
     // A call's arguments may quote the question, and acting on another's words is not safe.
@@ -92,6 +112,7 @@ export class Replies {
       labels: { ...ticket.labels, tags: [...new Set([...ticket.labels.tags, ...head.tags])] },
       position: ticket.position,
       tokens,
+      upstreamMs: head.upstreamMs,
       wording: place && { parts: place.parts, echoes: echoesOf(place.parts, text) },
     };
     const isPurged = async (): Promise<boolean> => {

@@ -4,6 +4,7 @@ import type { FormatName } from "./formats/formats.ts";
 import type { Comparable, Question } from "./matching/assess.ts";
 import { indexOf } from "./matching/search.ts";
 import type { Part } from "./matching/wording.ts";
+import type { Draft } from "./review/sampler.ts";
 import type { Labels, Position } from "./stores/purges.ts";
 
 /** Where an entry goes in the vector index. */
@@ -26,6 +27,10 @@ export interface Ticket {
   /** The lease that this request holds, or "". */
   readonly token: string;
   readonly place?: Place;
+  /** A pair to keep for review, beside the reply. */
+  readonly draft?: Draft;
+  /** Shadow mode would have served a hit, so the reply is only compared with it. */
+  readonly isComparison?: boolean;
   /** The entry that a refresh matched. */
   readonly replaces?: { readonly key: string; readonly id: string };
   /** The question, if the lookup was shed before admission had seen it. */

@@ -27,5 +27,10 @@ export function selectorOf(query: string): Selector {
 /** When this resolves, no worker of any gateway serves what `selector` covers. */
 export async function purge(stores: readonly Store[], selector: Selector): Promise<void> {
   const recordedAt = Math.max(...(await Promise.all(stores.map((store) => store.purge(selector)))));
-  await sleep(Math.max(0, recordedAt + FILTER_MEMORY_MS - performance.now()));
+  await outwaitFilters(recordedAt);
+}
+
+/** Resolves when no filter remembers a lookup from before `time`, by `performance.now()`. */
+export async function outwaitFilters(time: number): Promise<void> {
+  await sleep(Math.max(0, time + FILTER_MEMORY_MS - performance.now()));
 }

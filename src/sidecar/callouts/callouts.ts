@@ -1,10 +1,13 @@
+import { nanosOf, type Prices } from "../figures/prices.ts";
 import { SHARD_LENGTH } from "../keys.ts";
 import { type Hit, Lookups, type Miss } from "../lookups.ts";
 import { MINILM } from "../models/catalog.ts";
 import type { Models } from "../models/reading.ts";
 import { Replies } from "../replies.ts";
-import type { Store } from "../stores/store.ts";
+import { NO_PRICES } from "../settings.ts";
+import type { Meta, Store } from "../stores/store.ts";
 import type { Ticket } from "../ticket.ts";
+import type { Observer } from "./observer.ts";
 import { type Frame, Heartbeat, Lookup, Release, StoreHead } from "./protocol.ts";
 
 /** The longest that a lookup waits for replies of its scope that are being stored. */
@@ -27,6 +30,8 @@ export class Callouts {
   constructor(
     private readonly store: Store,
     models: Models | undefined,
+    /** Absent where traffic is only replayed. */
+    private readonly observer?: Observer,
   ) {
     this.lookups = new Lookups(store, models);
     this.replies = new Replies(store, models);
@@ -46,7 +51,8 @@ export class Callouts {
     // Nobody leads a request whose filter never saw the lease.
     if ("reason" in answer && answer.ticket && isAbandoned())
       await this.replies.release(answer.key, answer.ticket.token, "unfinished");
-    return frameOf(answer);
+    this.observer?.lookedUp(lookup, answer);
+    return frameOf(answer, this.observer?.prices ?? NO_PRICES);
   }
 
   private async accept({ body }: Call): Promise<Frame> {
@@ -57,7 +63,9 @@ export class Callouts {
     const accepting = this.replies.accept(head, ticket, body.subarray(ticketAt + head.ticketBytes));
     if (!ticket.unassessed) this.storing.set(shard, accepting);
     try {
-      return { head: await accepting };
+      const accepted = await accepting;
+      this.observer?.replied(head, ticket, accepted);
+      return { head: { outcome: accepted.outcome, tokens: accepted.tokens.input + accepted.tokens.output } };
     } finally {
       if (this.storing.get(shard) === accepting) this.storing.delete(shard);
     }
@@ -69,9 +77,11 @@ export class Callouts {
     return { head: {} };
   }
 
-  private async heartbeat({ body }: Call): Promise<Frame> {
-    const { leases } = Heartbeat.parse(JSON.parse(body.toString()));
+  private async heartbeat({ body, isAbandoned }: Call): Promise<Frame> {
+    const { leases, tally } = Heartbeat.parse(JSON.parse(body.toString()));
     await Promise.all([this.store.ping(), ...leases.map((lease) => this.store.leases.renew(...lease))]);
+    // A filter that gets no answer sends these counts again.
+    if (!isAbandoned()) this.observer?.counted(tally);
     return { head: {} };
   }
 
@@ -86,15 +96,16 @@ export class Callouts {
   }
 }
 
-function frameOf(answer: Hit | Miss): Frame {
+function frameOf(answer: Hit | Miss, prices: Prices): Frame {
   const { key, similarity, confidence, embeddingsMs } = answer;
   const embeddings =
     embeddingsMs === undefined ? undefined : { ms: embeddingsMs, provider: "local", model: MINILM.name };
-  const head = { key, similarity, confidence, embeddings };
+  const hit = "reason" in answer ? answer.foreseen : answer;
+  const head = { key, similarity, confidence, embeddings, worth: hit && worthOf(hit.meta, prices) };
   if ("reason" in answer) {
     const { reason, ticket, behind } = answer;
     return {
-      head: { ...head, reason, behind, lease: ticket?.token ? `${key}.${ticket.token}` : undefined },
+      head: { ...head, reason, match: hit?.match, behind, lease: ticket?.token ? `${key}.${ticket.token}` : undefined },
       payload: ticket && Buffer.from(JSON.stringify(ticket)),
     };
   }
@@ -102,8 +113,12 @@ function frameOf(answer: Hit | Miss): Frame {
   return {
     head: {
       ...head,
-      hit: { match: answer.match, ageMs: answer.ageMs, ttlMs: answer.ttlMs, tokens: answer.tokens, ...rendered },
+      hit: { match: answer.match, ageMs: answer.ageMs, ttlMs: answer.ttlMs, ...rendered },
     },
     payload: body,
   };
+}
+
+function worthOf({ tokens, labels, upstreamMs }: Meta, prices: Prices): object {
+  return { tokens: tokens.input + tokens.output, nanos: nanosOf(prices, labels.model, tokens) ?? -1, upstreamMs };
 }

@@ -17,6 +17,8 @@ export const Labels = z.object({
 export const Lookup = z.object({
   format: z.enum(Object.keys(FORMATS) as FormatName[]),
   scope: hash,
+  /** Each part of the scope: its kind, its name if it has one, and a short digest. */
+  parts: z.array(z.tuple([z.string(), z.string(), z.number()])),
   /** With `history: standalone`: the scope that the last message would have had as a first turn. */
   firstTurnScope: hash.optional(),
   /** `setsTask`: the text holds an instruction such as "translate the following". */
@@ -41,6 +43,8 @@ export const Lookup = z.object({
     refresh: z.boolean(),
     writes: z.boolean(),
     coalesces: z.boolean(),
+    /** The filter will not serve the answer. */
+    shadow: z.boolean(),
     mayWait: z.boolean(),
     timeoutMs: duration,
   }),
@@ -51,6 +55,7 @@ export const Lookup = z.object({
 /** The first line of a store callout. The ticket follows, then the upstream's bytes. */
 export const StoreHead = z.object({
   ticketBytes: z.int().min(1),
+  upstreamMs: z.number(),
   ttlMs: z.int().min(1),
   lifeMs: z.int().min(1),
   maxBytes: z.int().min(1),
@@ -65,7 +70,11 @@ const lease = z
   .pipe(z.tuple([hash, z.string()]));
 
 export const Release = z.object({ lease, reason: z.string() });
-export const Heartbeat = z.object({ leases: z.array(lease) });
+export const Heartbeat = z.object({
+  leases: z.array(lease),
+  /** What the worker has counted since its last good heartbeat. */
+  tally: z.record(z.string().regex(/^[a-z][\w.]*$/), z.number()),
+});
 
 export type Lookup = z.infer<typeof Lookup>;
 export type Policy = Lookup["policy"];

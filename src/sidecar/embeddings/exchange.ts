@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
+import { nanosOf, type Prices } from "../figures/prices.ts";
 import { decodeBody } from "../formats/encoding.ts";
 import type { Embedding, EmbeddingStore, Recalled } from "../stores/embedding-store.ts";
 import { Batch, type Fetched } from "./batch.ts";
@@ -28,6 +29,7 @@ export interface Services {
   readonly store: EmbeddingStore;
   readonly upstream: Upstream;
   readonly upstreamName: string;
+  readonly prices: Prices;
   /** Takes this many bytes of the listener's memory until the reply has ended, if they are left. */
   reserve(size: number): boolean;
 }
@@ -132,13 +134,14 @@ export class Exchange {
     const body = batch.render(new Map([...cached, ...(fetched?.embeddings ?? [])]), fetched?.envelope);
     const hits = batch.keys.flatMap((key) => cached.get(key) ?? []);
     const saved = Math.round(hits.reduce((sum, { tokens }) => sum + tokens, 0));
+    const nanos = nanosOf(this.services.prices, batch.model, { input: saved, output: 0 });
     const { "content-encoding": _encoding, etag: _etag, ...kept } = endToEnd(headers);
     this.response.writeHead(200, {
       "content-type": "application/json",
       ...kept,
       "content-length": body.length,
       "x-cache-inputs": `${hits.length}/${batch.keys.length}`,
-      [EMBEDDINGS_HEADER]: `${fetched ? this.missOf(cached) : "hit"},${saved},${fetched?.tokens ?? 0}`,
+      [EMBEDDINGS_HEADER]: `${fetched ? this.missOf(cached) : "hit"},${saved},${fetched?.tokens ?? 0},${nanos ?? 0}`,
     });
     this.response.end(body);
   }
@@ -156,7 +159,7 @@ export class Exchange {
   private relay(reply: IncomingMessage, body: AsyncIterable<Buffer>, outcome: Outcome): Promise<void> {
     this.response.writeHead(reply.statusCode ?? 502, {
       ...endToEnd(reply.headers),
-      [EMBEDDINGS_HEADER]: `${outcome},0,0`,
+      [EMBEDDINGS_HEADER]: outcome,
     });
     return pipeline(body, this.response);
   }

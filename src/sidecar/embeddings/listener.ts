@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { Address } from "../access.ts";
+import type { Prices } from "../figures/prices.ts";
 import type { RedisSettings } from "../stores/redis/settings.ts";
 import { UserError } from "../user-error.ts";
 import type { UpstreamSettings } from "./upstream.ts";
@@ -8,6 +9,7 @@ import type { UpstreamSettings } from "./upstream.ts";
 export interface EmbeddingsOptions {
   readonly address: Address;
   readonly upstream: UpstreamSettings;
+  readonly prices: Prices;
   readonly redis: RedisSettings;
 }
 

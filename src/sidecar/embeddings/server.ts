@@ -1,5 +1,6 @@
 import { createServer, type Server } from "node:http";
 import { isOwnHost } from "../access.ts";
+import type { Prices } from "../figures/prices.ts";
 import type { EmbeddingStore } from "../stores/embedding-store.ts";
 import { isEmbeddingsPath } from "./apis.ts";
 import { Exchange } from "./exchange.ts";
@@ -15,6 +16,7 @@ const HAND_BACK = 421;
 export function createEmbeddingsServer(
   store: EmbeddingStore,
   settings: UpstreamSettings,
+  prices: Prices,
   token: string | undefined,
 ): Server {
   const upstream = new Upstream(settings);
@@ -41,7 +43,7 @@ export function createEmbeddingsServer(
       return true;
     };
     // Envoy takes a reset as it takes a dead sidecar: it tries the upstream itself, and reports what that does.
-    new Exchange({ store, upstream, upstreamName: settings.name, reserve }, order, request, response)
+    new Exchange({ store, upstream, upstreamName: settings.name, prices, reserve }, order, request, response)
       .run(path)
       .catch(() => response.destroy());
   });

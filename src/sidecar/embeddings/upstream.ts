@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { Agent, type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { Agent as TlsAgent } from "node:https";
 import { Readable } from "node:stream";
+import { trustedCertificates } from "../authorities.ts";
 import { EMBEDDINGS_HEADER } from "./order.ts";
 
 /** The one place that the embeddings listener can call. */
@@ -9,8 +10,6 @@ export interface UpstreamSettings {
   readonly origin: string;
   /** Part of every key, so that two upstreams never share vectors. */
   readonly name: string;
-  /** In PEM. */
-  readonly authorities?: string;
 }
 
 const HOP_BY_HOP = [
@@ -28,11 +27,12 @@ export class Upstream {
   readonly url: URL;
   private readonly agent: Agent;
 
-  constructor({ origin, authorities }: UpstreamSettings) {
+  constructor({ origin }: UpstreamSettings) {
     this.url = new URL(origin);
     // An idle connection is dropped before a server would, which avoids a race with its closing.
     const options = { keepAlive: true, timeout: 4000 };
-    this.agent = this.url.protocol === "https:" ? new TlsAgent({ ...options, ca: authorities }) : new Agent(options);
+    this.agent =
+      this.url.protocol === "https:" ? new TlsAgent({ ...options, ca: trustedCertificates() }) : new Agent(options);
   }
 
   /** Sends `incoming` on with another body. A body that is no Buffer is the request's own. */

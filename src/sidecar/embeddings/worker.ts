@@ -7,9 +7,11 @@ import { messageOf } from "../user-error.ts";
 import type { EmbeddingsOptions } from "./listener.ts";
 import { createEmbeddingsServer } from "./server.ts";
 
-const { address, upstream, redis }: EmbeddingsOptions = workerData;
+const { address, upstream, prices, redis }: EmbeddingsOptions = workerData;
 const store = new RedisEmbeddingStore(new RedisStore(redis, createLogger(), { sweeps: false }));
-const fault = await listen(createEmbeddingsServer(store, upstream, address.token), address, "--embeddings-port").catch(
-  messageOf,
-);
+const fault = await listen(
+  createEmbeddingsServer(store, upstream, prices, address.token),
+  address,
+  "--embeddings-port",
+).catch(messageOf);
 (parentPort as MessagePort).postMessage(fault);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Fields, hasWords, isBlank, parseJson, textOf } from "./fields.ts";
-import type { Fault, Format, Said } from "./format.ts";
+import { type Fault, type Format, type Said, tokensFrom } from "./format.ts";
 import { freshId, renderEvents, renderJson, type Stream } from "./framing.ts";
 import { type Folded, formatOf } from "./generation.ts";
 import { asLatest, asList, asText, Joiner } from "./joiner.ts";
@@ -27,7 +27,7 @@ const FAULTS = new Map<unknown, Fault>([
   ["model_context_window_exceeded", "cut_off"],
   ["refusal", "refused"],
 ]);
-const TOKEN_COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];
+const INPUT_COUNTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
 const DELTAS = ["text_delta", "thinking_delta", "signature_delta", "citations_delta", "input_json_delta"];
 const JOINS = { text: asText, thinking: asText, signature: asLatest, citations: asList, partial_json: asText };
 
@@ -35,7 +35,10 @@ export const anthropic: Format = formatOf({
   Whole: Message,
   fold,
   judge,
-  tokensOf: ({ usage }) => TOKEN_COUNTS.reduce((sum, name) => sum + (Number(usage[name]) || 0), 0),
+  tokensOf: ({ usage }) => {
+    const input = INPUT_COUNTS.reduce((sum, name) => sum + (Number(usage[name]) || 0), 0);
+    return tokensFrom(input, input + Number(usage.output_tokens));
+  },
   unfold,
   renderPlain: (message) => renderJson(renewed(message)),
   renderStream: (events) =>

@@ -25,10 +25,26 @@ export interface Finished extends Said {
   readonly reply: string;
 }
 
+export interface Tokens {
+  readonly input: number;
+  /** Reasoning included. */
+  readonly output: number;
+}
+
+export const NO_TOKENS: Tokens = { input: 0, output: 0 };
+
+/** Whatever of `total` is not input counts as output. Either may be missing, or no number. */
+export function tokensFrom(input: unknown, total: unknown): Tokens {
+  const [given = 0, all = 0] = [input, total].map((count) =>
+    Number.isSafeInteger(count) ? Math.max(0, count as number) : 0,
+  );
+  return { input: given, output: Math.max(0, all - given) };
+}
+
 export interface ReadReply {
   readonly result: Finished | Fault;
   /** What the upstream says that it spent, however the reply ended. */
-  readonly tokens: number;
+  readonly tokens: Tokens;
 }
 
 export interface Rendered {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Fields, hasWords, parseJson, textOf } from "./fields.ts";
-import type { Fault, Format, Said } from "./format.ts";
+import { type Fault, type Format, type Said, tokensFrom } from "./format.ts";
 import { freshId, readPieces, renderEvents, renderJson, type Stream } from "./framing.ts";
 import { eventsUnlessObject, type Folded, formatOf } from "./generation.ts";
 import { asLatest, asList, Joiner } from "./joiner.ts";
@@ -29,7 +29,7 @@ export const gemini: Format = formatOf({
       : eventsUnlessObject(body),
   fold,
   judge,
-  tokensOf: ({ usageMetadata }) => usageMetadata?.totalTokenCount ?? 0,
+  tokensOf: ({ usageMetadata }) => tokensFrom(usageMetadata?.promptTokenCount, usageMetadata?.totalTokenCount),
   unfold,
   renderPlain: (reply) => renderJson(renewed(reply)),
   renderStream: (replies, { wants }) =>

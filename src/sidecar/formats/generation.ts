@@ -1,6 +1,15 @@
 import { ZodError, type ZodType } from "zod";
 import { type Fields, holdsError, parseJson } from "./fields.ts";
-import type { Delivery, Fault, Format, ReadReply, Rendered, Said } from "./format.ts";
+import {
+  type Delivery,
+  type Fault,
+  type Format,
+  NO_TOKENS,
+  type ReadReply,
+  type Rendered,
+  type Said,
+  type Tokens,
+} from "./format.ts";
 import { readEvents, type Stream } from "./framing.ts";
 
 /** A stream, gathered into the reply that a plain caller would have got. */
@@ -19,7 +28,7 @@ export interface Generation<Whole> {
   /** Throws a `ZodError` at a piece of another shape. */
   fold(stream: Stream, delivery: Delivery): Folded;
   judge(whole: Whole): Said | Fault;
-  tokensOf(whole: Whole): number;
+  tokensOf(whole: Whole): Tokens;
   /** The pieces of a stream that says the same. */
   unfold(whole: Whole): Fields[];
   renderPlain(whole: Whole, delivery: Delivery): Rendered;
@@ -37,7 +46,7 @@ export function eventsUnlessObject(body: string): Stream | undefined {
 export function formatOf<Whole>(api: Generation<Whole>): Format {
   function readPlain(body: string): ReadReply {
     const json = parseJson(body);
-    if (holdsError(json)) return { result: "upstream_error", tokens: 0 };
+    if (holdsError(json)) return { result: "upstream_error", tokens: NO_TOKENS };
     const whole = api.Whole.parse(json);
     return conclude(api.judge(whole), { whole }, api.tokensOf(whole));
   }
@@ -57,7 +66,7 @@ export function formatOf<Whole>(api: Generation<Whole>): Format {
       } catch (error) {
         // The second is nesting that is too deep to walk.
         if (error instanceof ZodError || error instanceof RangeError)
-          return { result: stream?.fault ?? "malformed", tokens: 0 };
+          return { result: stream?.fault ?? "malformed", tokens: NO_TOKENS };
         throw error;
       }
     },
@@ -71,7 +80,7 @@ export function formatOf<Whole>(api: Generation<Whole>): Format {
   };
 }
 
-function conclude<Whole>(verdict: Said | Fault, stored: Stored<Whole>, tokens: number): ReadReply {
+function conclude<Whole>(verdict: Said | Fault, stored: Stored<Whole>, tokens: Tokens): ReadReply {
   if (typeof verdict === "string") return { result: verdict, tokens };
   let wasRounded = false;
   const reply = JSON.stringify(stored, (_name, value) => {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Fields, hasWords, isBlank, parseJson, textOf } from "./fields.ts";
-import type { Fault, Format, Said } from "./format.ts";
+import { type Fault, type Format, type Said, tokensFrom } from "./format.ts";
 import { readPieces, rendered, renderJson, type Stream } from "./framing.ts";
 import { type Folded, formatOf } from "./generation.ts";
 import { asLatest, asList, asText, Joiner } from "./joiner.ts";
@@ -64,7 +64,7 @@ function ollama(answer: string, wordsOf: (reply: Reply) => Fields, saying: (word
         : undefined,
     fold,
     judge,
-    tokensOf: (reply) => (reply.prompt_eval_count ?? 0) + (reply.eval_count ?? 0),
+    tokensOf: ({ prompt_eval_count: input = 0, eval_count: output = 0 }) => tokensFrom(input, input + output),
     unfold,
     renderPlain: (reply) => renderJson(renewed(reply)),
     renderStream: (lines) =>

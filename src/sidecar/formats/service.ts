@@ -1,5 +1,13 @@
 import { type Fields, hasWords, holdsError, isBlank, parseJson } from "./fields.ts";
-import type { Delivery, Fault, Format, ReadReply, Rendered } from "./format.ts";
+import {
+  type Delivery,
+  type Fault,
+  type Format,
+  NO_TOKENS,
+  type ReadReply,
+  type Rendered,
+  tokensFrom,
+} from "./format.ts";
 import { rendered } from "./framing.ts";
 
 /** A string with the colon that makes it a key, or a bracket. */
@@ -15,7 +23,7 @@ export const service: Format = {
   read(body: string, { echoes }: Delivery): ReadReply {
     const json = parseJson(body);
     const fault = faultOf(json);
-    if (fault) return { result: fault, tokens: 0 };
+    if (fault) return { result: fault, tokens: NO_TOKENS };
     const between: string[] = [];
     const said: string[] = [];
     let [from, depth] = [0, 0];
@@ -28,7 +36,8 @@ export const service: Format = {
         from = index + literal.length;
       }
     }
-    const tokens = Number(((json as Fields).usage as Fields | undefined)?.total_tokens) || 0;
+    const usage = (json as Fields).usage as Fields | undefined;
+    const tokens = tokensFrom(usage?.prompt_tokens ?? usage?.input_tokens, usage?.total_tokens);
     const isEmpty = !hasWords(said) && !/\d|true/.test(body.replace(TOKEN, ""));
     const reply = JSON.stringify({ between: [...between, body.slice(from)] });
     return { result: isEmpty ? "empty" : { reply, text: said.join("\n") }, tokens };

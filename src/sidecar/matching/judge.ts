@@ -1,4 +1,5 @@
 import type { Models } from "../models/reading.ts";
+import type { Verdict } from "../stores/review-store.ts";
 import { isRespelling } from "./spelling.ts";
 import { type Veto, vetoesOf } from "./vetoes/vetoes.ts";
 import type { Part, Wording } from "./wording.ts";
@@ -8,17 +9,23 @@ export interface Judgement {
   /** The least score of any part. Absent after a veto. */
   readonly confidence?: number;
   readonly isMatch: boolean;
+  /** A reviewer or the judge has decided this pair. */
+  readonly hasVerdict?: boolean;
 }
 
-/** Whether a stored question and an asked one have the same answer: the vetoes, then the verifier on each part that differs. */
+/** Whether a stored question and an asked one have the same answer: their verdict, or the vetoes and then the verifier. */
 export async function judge(
   stored: Wording,
   asked: readonly Part[],
-  minConfidence: number,
+  { minConfidence, verdict }: { minConfidence: number; verdict?: Verdict },
   models: Models,
   deadline: number,
 ): Promise<Judgement> {
   const vetoes = vetoesOf(stored, asked);
+  // A verdict is on the questions. It cannot vouch for a name in an answer that was stored later.
+  if (verdict?.isRight && !vetoes.includes("echo"))
+    return { vetoes: [], confidence: 1, isMatch: true, hasVerdict: true };
+  if (verdict) return { vetoes, isMatch: false, hasVerdict: true };
   if (vetoes.length > 0) return { vetoes, isMatch: false };
   let confidence = 1;
   for (const [i, { text }] of asked.entries()) {

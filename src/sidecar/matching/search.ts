@@ -1,9 +1,11 @@
 import type { Policy } from "../callouts/protocol.ts";
 import { keyIn } from "../keys.ts";
 import type { Models } from "../models/reading.ts";
+import { pairId } from "../review/pair.ts";
 import type { Candidate, Purges, Store } from "../stores/store.ts";
 import type { Comparable } from "./assess.ts";
-import { judge } from "./judge.ts";
+import { type Judgement, judge } from "./judge.ts";
+import type { Wording } from "./wording.ts";
 
 /** A near miss often lies nearer than the paraphrase, and vetoes cost nothing, so several are fetched. */
 const CANDIDATES = 6;
@@ -16,45 +18,51 @@ export interface Scores {
   readonly confidence?: number;
 }
 
-export interface Searched extends Scores {
-  /** The scores are this candidate's or, without a match, the nearest one's. */
-  readonly match?: Candidate;
+/** A candidate, and what was made of it. */
+export interface Judged extends Judgement {
+  readonly candidate: Candidate;
+  readonly wording: Wording;
+  /** The id of its wording with the asked one. */
+  readonly pair: string;
 }
 
 export function indexOf(scope: string, { shape }: Comparable): string {
   return keyIn(scope, "index", shape);
 }
 
-/** The semantic tier: candidates by cosine, then vetoes, then the verifier. */
+/** The semantic tier: candidates by cosine, then verdicts, then vetoes, then the verifier. */
 export class Search {
   constructor(
     private readonly store: Store,
     private readonly models: Models,
   ) {}
 
-  async find(scope: string, asked: Comparable, policy: Policy, purges: Purges, deadline: number): Promise<Searched> {
+  /** The candidates that were judged, nearest first. Only the last can be a match. */
+  async find(scope: string, asked: Comparable, policy: Policy, purges: Purges, deadline: number): Promise<Judged[]> {
     const nearest = await this.store.nearest(indexOf(scope, asked), asked.vector, policy.threshold, CANDIDATES);
     // A refresh must find the entry that it replaces, however old.
-    const live = nearest.filter(
-      ({ key, meta, ageMs }) => !purges.covers(key, meta) && (policy.refresh || ageMs < policy.maxAgeMs),
-    );
-    let best: Scores | undefined;
-    let verified = 0;
-    for (const candidate of live) {
-      const { similarity, meta } = candidate;
-      if (verified === MOST_VERIFIED || similarity < (best?.similarity ?? 0) - SIMILARITY_GAP) break;
-      if (!meta.wording) continue;
-      const { isMatch, confidence } = await judge(
-        meta.wording,
+    const live = nearest
+      .filter(({ key, meta, ageMs }) => !purges.covers(key, meta) && (policy.refresh || ageMs < policy.maxAgeMs))
+      .flatMap((candidate) => {
+        const { wording } = candidate.meta;
+        return wording ? { candidate, wording, pair: pairId(wording.parts, asked.parts) } : [];
+      });
+    const verdicts = await this.store.reviews.findVerdicts(live.map(({ pair }) => pair));
+    const judged: Judged[] = [];
+    for (const [i, each] of live.entries()) {
+      const verified = judged.filter(({ confidence }) => confidence !== undefined).length;
+      const isFar = each.candidate.similarity < (judged[0]?.candidate.similarity ?? 0) - SIMILARITY_GAP;
+      if ((verified >= MOST_VERIFIED || isFar) && !verdicts[i]?.isRight) continue;
+      const judgement = await judge(
+        each.wording,
         asked.parts,
-        policy.minConfidence,
+        { minConfidence: policy.minConfidence, verdict: verdicts[i] },
         this.models,
         deadline,
       );
-      if (isMatch) return { match: candidate, similarity, confidence };
-      best ??= { similarity, confidence };
-      if (confidence !== undefined) verified++;
+      judged.push({ ...each, ...judgement });
+      if (judgement.isMatch) break;
     }
-    return best ?? {};
+    return judged;
   }
 }

@@ -7,15 +7,18 @@ const GREETING =
 const THANKS =
   /(?:(?<=[?,.!])\s*(?:thanks|thank you|thx|(?:muchas )?gracias)|,? (?:please|pls|por favor|porfa))[\s?.!]*$/i;
 
-/** The same words, but for case, a greeting, the marks at either end, or accents that one writer never types. */
+/** In lower case, without a greeting or the marks at either end. */
+export function bareWording(text: string): string {
+  return wordsOf(
+    text
+      .replace(GREETING, "")
+      .replace(THANKS, "")
+      .replace(/^[¿¡]+|[\s?.]+$/g, ""),
+  ).join(" ");
+}
+
+/** The same bare wording, but for accents that one writer never types. */
 export function isRespelling(a: string, b: string): boolean {
-  const [x = "", y = ""] = [a, b].map((text) =>
-    wordsOf(
-      text
-        .replace(GREETING, "")
-        .replace(THANKS, "")
-        .replace(/^[¿¡]+|[\s?.]+$/g, ""),
-    ).join(" "),
-  );
+  const [x, y] = [bareWording(a), bareWording(b)];
   return x !== "" && (x === y || fold(x) === y || x === fold(y));
 }

@@ -1,6 +1,9 @@
+import type { Tokens } from "../formats/format.ts";
 import type { FormatName } from "../formats/formats.ts";
 import type { Wording } from "../matching/wording.ts";
+import type { FigureStore } from "./figure-store.ts";
 import type { Labels, Position, Selector } from "./purges.ts";
+import type { ReviewStore } from "./review-store.ts";
 
 /** What is stored about an answer, beside the answer. */
 export interface Meta {
@@ -10,7 +13,9 @@ export interface Meta {
   readonly labels: Labels;
   /** The place in the purge log that its lookup saw. */
   readonly position: Position;
-  readonly tokens: number;
+  readonly tokens: Tokens;
+  /** How long the upstream took. */
+  readonly upstreamMs: number;
   /** Absent if the entry only matches exactly. */
   readonly wording?: Wording;
 }
@@ -28,6 +33,8 @@ export interface Alias {
   readonly confidence: number;
   /** The identity of the models that accepted it. */
   readonly models: string;
+  /** The id under which a verdict on it would be found. */
+  readonly pair: string;
 }
 
 export interface Entry {
@@ -78,6 +85,10 @@ export interface Leases {
 /** Where entries live. Nothing expired is ever returned; whether it was purged is for `Purges` to say. */
 export interface Store {
   readonly leases: Leases;
+  readonly reviews: ReviewStore;
+  readonly figures: FigureStore;
+  /** Some entries, in no order, and the cursor of more. */
+  list(cursor?: string): Promise<{ entries: Pick<Entry, "key" | "meta">[]; cursor?: string }>;
   /** Follows an alias. */
   find(key: string): Promise<Entry | undefined>;
   /** The most similar live entries of an index, best first. */

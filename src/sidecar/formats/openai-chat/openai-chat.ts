@@ -1,5 +1,5 @@
 import { type Fields, hasWords, holdsError, isBlank, textOf } from "../fields.ts";
-import type { Fault, Format, Said } from "../format.ts";
+import { type Fault, type Format, type Said, tokensFrom } from "../format.ts";
 import { formatOf } from "../generation.ts";
 import { fold } from "./fold.ts";
 import { renderPlain, renderStream, unfold } from "./render.ts";
@@ -9,7 +9,7 @@ export const openAiChat: Format = formatOf({
   Whole: Completion,
   fold,
   judge,
-  tokensOf: ({ usage }) => usage?.total_tokens ?? 0,
+  tokensOf: ({ usage }) => tokensFrom(usage?.prompt_tokens, usage?.total_tokens),
   unfold,
   renderPlain,
   renderStream,

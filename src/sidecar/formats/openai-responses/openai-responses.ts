@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Fields, hasWords, holdsError, textOf } from "../fields.ts";
-import type { Delivery, Fault, Format, Said } from "../format.ts";
+import { type Delivery, type Fault, type Format, type Said, tokensFrom } from "../format.ts";
 import { freshId, renderEvents, renderJson, type Stream } from "../framing.ts";
 import { type Folded, formatOf } from "../generation.ts";
 import { eventsOf } from "./events.ts";
@@ -15,7 +15,7 @@ export const openAiResponses: Format = formatOf({
   Whole: Response,
   fold,
   judge,
-  tokensOf: ({ usage }) => usage?.total_tokens ?? 0,
+  tokensOf: ({ usage }) => tokensFrom(usage?.input_tokens, usage?.total_tokens),
   unfold: eventsOf,
   renderPlain: (response, delivery) => renderJson(forCaller(response, delivery)),
   renderStream: (events, delivery) =>

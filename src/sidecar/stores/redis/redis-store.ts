@@ -1,13 +1,18 @@
 import { once } from "node:events";
+import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { messageOf, UserError } from "../../user-error.ts";
+import type { FigureStore } from "../figure-store.ts";
 import type { Selector } from "../purges.ts";
+import type { ReviewStore } from "../review-store.ts";
 import type { Alias, Candidate, Entry, Leases, NewEntry, Purges, Store } from "../store.ts";
-import { type Client, connect, RETRY_MS } from "./connection.ts";
+import { type Client, connect, mastersOf, RETRY_MS } from "./connection.ts";
 import { ADD_ALIAS, FIND, NEAREST, PUT, REMOVE, RENEW, SCHEDULE } from "./entry-scripts.ts";
-import { DUE_INDEXES, entryKey, vectorsKey } from "./layout.ts";
+import { RedisFigureStore } from "./figure-store.ts";
+import { DUE_INDEXES, ENTRY_PATTERN, entryKey, keyOf, vectorsKey } from "./layout.ts";
 import { RedisLeases } from "./leases.ts";
 import { PurgeLog } from "./purge-log.ts";
+import { RedisReviewStore } from "./review-store.ts";
 import type { RedisSettings } from "./settings.ts";
 import { Sweeper } from "./sweeper.ts";
 
@@ -23,6 +28,8 @@ interface Duties {
 /** Entries and vector sets in Redis 8: one server, Sentinel or Cluster. */
 export class RedisStore implements Store {
   readonly leases: Leases;
+  readonly reviews: ReviewStore;
+  readonly figures: FigureStore;
   readonly client: Client;
   private readonly log: PurgeLog;
   private readonly sweeper: Sweeper;
@@ -39,6 +46,8 @@ export class RedisStore implements Store {
     this.client = connect(settings);
     this.leases = new RedisLeases(this.client);
     this.log = new PurgeLog(this.client);
+    this.reviews = new RedisReviewStore(this.client, this.log);
+    this.figures = new RedisFigureStore(this.client);
     this.sweeper = new Sweeper(this.client, this.log, ownsFiles);
     if (sweeps) this.sweeper.start();
     this.client.on("error", (error: Error) => {
@@ -70,6 +79,20 @@ export class RedisStore implements Store {
       ageMs: Math.max(0, ageMs),
       ttlMs,
       alias: alias ? JSON.parse(alias) : undefined,
+    };
+  }
+
+  /** A cursor is a master's number and its own cursor. */
+  async list(cursor = "0-0"): Promise<{ entries: Pick<Entry, "key" | "meta">[]; cursor?: string }> {
+    const [node = "0", from = "0"] = cursor.split("-");
+    const address = ({ options }: Redis): string => `${options.host}:${options.port}`;
+    const masters = mastersOf(this.client).sort((a, b) => address(a).localeCompare(address(b)));
+    const [next, names] = (await masters[Number(node)]?.scan(from, "MATCH", ENTRY_PATTERN, "COUNT", 200)) ?? ["0", []];
+    const metas = await Promise.all(names.map((name) => this.client.hget(name, "meta")));
+    return {
+      entries: names.flatMap((name, i) => (metas[i] ? { key: keyOf(name), meta: JSON.parse(metas[i]) } : [])),
+      cursor:
+        next !== "0" ? `${node}-${next}` : Number(node) + 1 < masters.length ? `${Number(node) + 1}-0` : undefined,
     };
   }
 

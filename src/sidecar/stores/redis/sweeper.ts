@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import type { Origin } from "../review-store.ts";
 import type { Meta } from "../store.ts";
 import { type Client, mastersOf } from "./connection.ts";
 import { PRUNE, REMOVE, SCHEDULE, TAKE_DUE } from "./entry-scripts.ts";
-import { DUE_INDEXES, isEmbeddingKey, keyOf, PURGEABLE_PATTERN, SWEEP_LOCK } from "./layout.ts";
+import { DUE_INDEXES, isEntryKey, keyOf, PURGEABLE_PATTERN, SWEEP_LOCK } from "./layout.ts";
 import type { PurgeLog } from "./purge-log.ts";
 import { Script } from "./script.ts";
 
@@ -23,7 +24,7 @@ return 1`,
 );
 
 /** Unless it has been written again since its meta was read. */
-const REMOVE_EMBEDDING = new Script<null>(
+const REMOVE_UNCHANGED = new Script<null>(
   "frees",
   `if redis.call('HGET', KEYS[1], 'meta') == ARGV[1] then redis.call('DEL', KEYS[1]) end`,
 );
@@ -102,9 +103,9 @@ export class Sweeper {
     // Read after the entries, so that none of them can be of a newer epoch.
     const purges = await this.log.read();
     for (const [i, name] of names.entries()) {
-      const meta: Meta | null = JSON.parse(metas[i] ?? "null");
-      if (!meta || !purges.covers(keyOf(name), meta)) continue;
-      if (isEmbeddingKey(name)) await REMOVE_EMBEDDING.run(this.client, name, metas[i] as string);
+      const meta: (Meta & Partial<Origin>) | null = JSON.parse(metas[i] ?? "null");
+      if (!meta || !(meta.keys ?? [keyOf(name)]).some((key) => purges.covers(key, meta))) continue;
+      if (!isEntryKey(name)) await REMOVE_UNCHANGED.run(this.client, name, metas[i] as string);
       else await REMOVE.run(this.client, name, keyOf(name), meta.id);
     }
     return next;

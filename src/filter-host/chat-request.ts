@@ -1,5 +1,5 @@
-import type { FilterHost } from "../filter-host/filter-host.ts";
-import type { Stream } from "../filter-host/stream.ts";
+import type { FilterHost } from "./filter-host.ts";
+import type { Stream } from "./stream.ts";
 
 /** Sends the filter a chat request that holds one question. */
 export function sendQuestion(
@@ -18,6 +18,7 @@ export function sendQuestion(
 export function offline(filter: Readonly<Record<string, unknown>>): string {
   return JSON.stringify({
     ...filter,
+    mode: filter.mode === "exact" ? "exact" : "semantic",
     vary_by: null,
     renew_ttl_up_to: null,
     cache_ttl: 86_400,

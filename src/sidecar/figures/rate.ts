@@ -10,13 +10,13 @@ export function rateOf(count: number, of: number): Rate {
   return { count, of, low: 1 - upperBound(of - count, of), high: upperBound(count, of) };
 }
 
-/** The share at which `count` or fewer would be seen only one time in forty. */
-function upperBound(count: number, of: number): number {
+/** The share at which `count` or fewer would be seen only with the probability `risk`. */
+export function upperBound(count: number, of: number, risk = 0.025): number {
   if (count >= of) return 1;
   let [low, high] = [0, 1];
   for (let step = 0; step < 40; step++) {
     const share = (low + high) / 2;
-    if (atMost(count, of, share) > 0.025) low = share;
+    if (atMost(count, of, share) > risk) low = share;
     else high = share;
   }
   return high;

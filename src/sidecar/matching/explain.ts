@@ -1,12 +1,14 @@
-import { FilterHost } from "../filter-host/filter-host.ts";
-import { Lookup } from "../sidecar/callouts/protocol.ts";
-import { type Assessment, assess, LONGEST_READ } from "../sidecar/matching/assess.ts";
-import { judge } from "../sidecar/matching/judge.ts";
-import { echoesOf } from "../sidecar/matching/vetoes/echoes.ts";
-import type { Veto } from "../sidecar/matching/vetoes/vetoes.ts";
-import type { Models } from "../sidecar/models/reading.ts";
-import { UserError } from "../sidecar/user-error.ts";
-import { offline, sendQuestion } from "./chat-request.ts";
+import { offline, sendQuestion } from "../../filter-host/chat-request.ts";
+import { FilterHost } from "../../filter-host/filter-host.ts";
+import { Lookup, type Policy } from "../callouts/protocol.ts";
+import type { Models } from "../models/reading.ts";
+import { pairId } from "../review/pair.ts";
+import type { ReviewStore } from "../stores/review-store.ts";
+import { UserError } from "../user-error.ts";
+import { type Assessment, assess, LONGEST_READ } from "./assess.ts";
+import { judge } from "./judge.ts";
+import { echoesOf } from "./vetoes/echoes.ts";
+import type { Veto } from "./vetoes/vetoes.ts";
 
 export interface Explanation {
   readonly verdict: "hit" | "miss" | "bypass";
@@ -38,8 +40,9 @@ export async function explain(
   { stored, asked, answer }: Explained,
   filter: Readonly<Record<string, unknown>>,
   models: Models,
+  reviews?: ReviewStore,
 ): Promise<Explanation> {
-  const host = new FilterHost(offline(filter));
+  const host = hostOf(filter);
   const [first, second] = [lookupOf(host, stored), lookupOf(host, asked)];
   const { threshold, minConfidence, allow, semantic } = second.policy;
   const [a, b] = [await assess(first, allow, models, Infinity), await assess(second, allow, models, Infinity)];
@@ -74,22 +77,48 @@ export async function explain(
       because: "the text around the asking part differs, and it must be identical",
     };
 
+  const [verdict] = (await reviews?.findVerdicts([pairId(parts, b.comparable.parts)])) ?? [];
   const {
     vetoes,
     confidence: score,
     isMatch,
-  } = await judge({ parts, echoes: echoesOf(parts, answer) }, b.comparable.parts, minConfidence, models, Infinity);
+  } = await judge(
+    { parts, echoes: echoesOf(parts, answer) },
+    b.comparable.parts,
+    { minConfidence, verdict },
+    models,
+    Infinity,
+  );
   const judged = { ...base, compared, vetoes, score };
   if (similarity < threshold) return { ...judged, verdict: "miss", because: "the similarity is under the threshold" };
+  if (verdict && verdict.isRight === isMatch) {
+    const because = `${verdict.by === "model" ? "the judge" : "a reviewer"} has marked this pair ${isMatch ? "right" : "wrong"}`;
+    return { ...judged, verdict: isMatch ? "hit" : "miss", because };
+  }
   if (vetoes.length > 0) return { ...judged, verdict: "miss", because: "a veto rules it out" };
   return isMatch
     ? { ...judged, verdict: "hit", because: "the verifier finds that both have one answer" }
     : { ...judged, verdict: "miss", because: "the score is under min_confidence" };
 }
 
+/** What these settings come to, defaults included. */
+export function policyOf(filter: Readonly<Record<string, unknown>>): Policy {
+  return lookupOf(hostOf({ ...filter, max_request_bytes: null }), "?").policy;
+}
+
+const hosts = new WeakMap<object, FilterHost>();
+
+function hostOf(filter: Readonly<Record<string, unknown>>): FilterHost {
+  const host = hosts.get(filter) ?? new FilterHost(offline(filter));
+  hosts.set(filter, host);
+  return host;
+}
+
 function lookupOf(host: FilterHost, question: string): Lookup {
-  sendQuestion(host, question);
+  const stream = sendQuestion(host, question);
   const callout = host.callouts.pop();
+  callout?.answer();
+  stream.close();
   if (!callout) throw new UserError("A question is larger than max_request_bytes, so it would pass uncached.");
   return Lookup.parse(JSON.parse(callout.body.toString()));
 }
