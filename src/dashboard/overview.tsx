@@ -9,6 +9,7 @@ import { count, duration, interval, money, percent, short } from "./format.ts";
 import { Card, Table } from "./parts.tsx";
 import { savingsRows } from "./savings-rows.ts";
 
+const LEAST_POINTS = 18;
 const RANGES: Range[] = ["15m", "1h", "24h", "7d", "30d"];
 const OUTCOMES: [string, Tone, string[]][] = [
   ["Exact hits", "exact", ["hit.exact"]],
@@ -29,7 +30,7 @@ export function OverviewPage(): JSX.Element {
             {each}
           </button>
         ))}
-        <span class="note">All gateways and sidecars on this store</span>
+        <span class="note aside">All gateways and sidecars on this store</span>
       </div>
       {error && <p role="alert">{error}</p>}
       {data && <Figures overview={data} />}
@@ -38,7 +39,10 @@ export function OverviewPage(): JSX.Element {
 }
 
 function Figures({ overview }: { overview: Overview }): JSX.Element {
-  const { points, requests, replies, savings, foreseen, currency, latency, stepMs } = overview;
+  // A young cache would otherwise be a sliver at the right edge.
+  const first = overview.points.findIndex((point) => Object.keys(point.requests).length > 0);
+  const points = overview.points.slice(Math.max(0, Math.min(first, overview.points.length - LEAST_POINTS)));
+  const { requests, replies, savings, foreseen, currency, latency, stepMs } = overview;
   const time = { xs: points.map(({ at }) => at), xLabel: (at: number): string => timeOf(at, stepMs) };
   const summed = (name: string, tone: Tone, names: string[]): Series => ({
     name,

@@ -50,7 +50,7 @@ export function ReviewPage(): JSX.Element {
   return (
     <>
       <div class="bar">
-        <span class="note" aria-live="polite">
+        <span class="note lead" aria-live="polite">
           {item ? `Pair ${at + 1} of ${count(data?.total ?? 0)}` : ""}
         </span>
         <button type="button" onClick={reload}>
@@ -89,7 +89,7 @@ export function ReviewPage(): JSX.Element {
           <button type="button" disabled={!item} onClick={() => move(1)}>
             <kbd>J</kbd> Skip
           </button>
-          <span class="note">Right: it hits from now on. Wrong: never again.</span>
+          <span class="note aside">Right: it hits from now on. Wrong: never again.</span>
         </div>
       )}
     </>

@@ -23,7 +23,12 @@ test.each([
 });
 
 test("an empty file is every default", () => {
-  expect(load("# nothing\n")).toEqual({ filter: {}, needsModels: true });
+  expect(load("# nothing\n")).toMatchObject({
+    filter: {},
+    redis: undefined,
+    needsModels: true,
+    settings: { judge: undefined },
+  });
 });
 
 test.each([

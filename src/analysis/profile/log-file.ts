@@ -36,7 +36,7 @@ export async function* readLog(file: string): AsyncGenerator<Logged> {
   for await (const line of linesOf(file)) if (opening.push(line) === HEADER_WITHIN) break;
   const kind = extname(file).toLowerCase();
   const first = opening.find((line) => line.trim() !== "")?.trim() ?? "";
-  if (kind === ".json" && first.startsWith("[")) {
+  if (kind.startsWith(".json") && first.startsWith("[")) {
     const items = parseJson(await joined(textOf(file)));
     if (!Array.isArray(items)) throw new Error("it is not valid JSON");
     yield* items.map((item, i) => fromJson(item, i + 1));

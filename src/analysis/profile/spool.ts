@@ -127,6 +127,7 @@ function tokensOf({ line, ...logged }: Logged): Tokens | undefined {
     if (/^(?:|-|n\/?a|null)$/i.test(text)) return undefined;
     // A count is whole, so a mark before three digits can only group thousands.
     const digits = text.replace(/[.,\s'’](?=\d{3}(?!\d))/g, "").replace(/[.,]0{1,2}$/, "");
+    if (/^\d(?:\.\d+)?e\+?\d$/i.test(text)) return Math.round(Number(text));
     if (!/^\d+$/.test(digits)) throw new Error(`line ${line}: ${JSON.stringify(value)} is not a number of tokens`);
     return Number(digits);
   });

@@ -38,7 +38,8 @@ export function readTime(value: unknown): Readings {
 
 /** Seconds from any start, a spreadsheet's days, or a Unix time in any unit. */
 function fromNumber(number: number): number {
-  if (number > 40_000 && number < 60_000 && !Number.isInteger(number)) return (number - SPREADSHEET_EPOCH) * 86_400_000;
+  if (number > 40_000 && number < 60_000 && !Number.isInteger(number))
+    return Math.round((number - SPREADSHEET_EPOCH) * 86_400_000);
   return number < 1e11 ? number * 1000 : number < 1e14 ? number : number < 1e17 ? number / 1e3 : number / 1e6;
 }
 
