@@ -75,6 +75,9 @@ class Sampler:
         # A change of surface is learnt at once, and `roughen` adds more of them.
         pairs = [(question, text, 1.0) for text in same[random.random() < 0.7 :]]
         pairs += [(*random.sample(same, 2), 1.0)]
+        # Most near misses change a word or two. Without as many paraphrases that do, a small change would look suspect.
+        close = group.get("close", [])
+        pairs += [(question, text, 1.0) for text in close * 2] + [(random.choice(close), random.choice(misses), 0.0) for _ in close[:1]]
         pairs += [(question, text, 0.0) for text in misses]
         pairs += [(*contrast, 0.0) for contrast in random.sample(self.contrasts[group["id"]], 1)]
         # Who does what to whom is the last thing to be learnt.

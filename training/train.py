@@ -41,7 +41,7 @@ class Recipe:
 
 
 EMBEDDER = Recipe(rank=8, frozen=2, steps=700, batch=32, rate=2e-3)
-VERIFIER = Recipe(rank=16, frozen=4, steps=3800, batch=32, rate=6e-4)
+VERIFIER = Recipe(rank=16, frozen=4, steps=3900, batch=32, rate=6e-4)
 
 
 def base(repo: str, options: argparse.Namespace) -> Path:
@@ -88,7 +88,7 @@ def train_verifier(options: argparse.Namespace) -> dict[str, Tensor]:
     outside = [pair for name in ("paws_wiki_test", "pawsx_es_dev", "svamp_negatives") for pair in data.open_pairs(options.open_sets, name)]
     pairs = []
     while len(pairs) < recipe.steps * recipe.batch:
-        epoch = sampler.epoch(random) + random.sample(outside, len(sampler.groups) * 2 // 3)
+        epoch = sampler.epoch(random) + random.sample(outside, len(sampler.groups) // 2)
         pairs += random.sample(epoch, len(epoch))
     fit_verifier(model, tokens, pairs[: recipe.steps * recipe.batch], recipe.rate, recipe.batch, random, options.checkpoints / "verifier.pt")
     misses = [(group["q"], miss["text"], 0.0) for group in data.own("groups", "cut") for miss in group["different"]]
