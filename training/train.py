@@ -41,7 +41,7 @@ class Recipe:
 
 
 EMBEDDER = Recipe(rank=8, frozen=2, steps=700, batch=32, rate=2e-3)
-VERIFIER = Recipe(rank=16, frozen=4, steps=3900, batch=32, rate=6e-4)
+VERIFIER = Recipe(rank=16, frozen=4, steps=4200, batch=32, rate=6e-4)
 
 
 def base(repo: str, options: argparse.Namespace) -> Path:

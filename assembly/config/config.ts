@@ -26,7 +26,7 @@ export class Config {
   /** The greatest age that renewals may reach. Zero turns renewal off. */
   renewUpToMs: f64 = 0;
   messageCountback: i32 = 1;
-  threshold: f64 = 0.65;
+  threshold: f64 = 0.55;
   minConfidence: f64 = 0.9;
   semantic: bool = true;
   /** Records, and never serves. */
@@ -66,6 +66,11 @@ export class Config {
   /** The ignored headers that carry a credential. */
   get ignoredCredentials(): string[] {
     return this.ignoreHeaders.filter((name: string): bool => CREDENTIAL_HEADERS.includes(name));
+  }
+
+  /** Whether the operator leaves anything out of the scope. Any header or field may be one that names a user. */
+  get narrowsScope(): bool {
+    return this.varyBy.length + this.ignoreHeaders.length + this.ignoreFields.length > 0 || this.ignoreSystemPrompts;
   }
 
   /** Whether callers that the upstream can tell apart may share a scope. */

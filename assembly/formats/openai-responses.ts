@@ -26,6 +26,8 @@ export class OpenAiResponses extends OpenAi {
 
     // A response repeats its request's settings, so those outside the scope must be this caller's.
     const echoed = unscoped.concat(["prompt_cache_key"]);
+    if (body.get("prompt_cache_retention").isSet) echoed.push("prompt_cache_retention");
+    if (body.get("prompt_cache_options").isSet) echoed.push("prompt_cache_options");
     for (let i = 0; i < echoed.length; i++) {
       const name = echoed[i].split(".")[0];
       conversation.echoes.push(new Echo(name, body.get(name)));

@@ -46,8 +46,7 @@ export function prepareLookup(config: Config, request: Request, json: Bytes, may
   if (conversation.bypass !== "") return new Lookup(conversation.bypass);
   if (conversation.messages.length === 0) return new Lookup(Reason.MALFORMED);
   // Through the reply's handle, the next caller could reach a prompt that is not its own.
-  if (conversation.chains && (config.sharesAcrossCallers || config.ignoreSystemPrompts))
-    return new Lookup(Reason.STATEFUL);
+  if (conversation.chains && config.narrowsScope) return new Lookup(Reason.STATEFUL);
   if (conversation.usesToolResults && !config.allow.includes(Reason.TOOL_RESULTS))
     return new Lookup(Reason.TOOL_RESULTS);
 

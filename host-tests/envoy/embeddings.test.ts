@@ -176,16 +176,19 @@ describe("a batch", () => {
       expect(await embed("b")).toMatchObject({ status: "Miss", reason: "unreplayable", vectors: [[1, null]] });
   });
 
-  test.each(['{"input":', '{"model":"e","input":["\\ud800"]}', '{"model":"e","input":"a","encoding_format":"int8"}'])(
-    "passes %s byte for byte",
-    async (body) => {
-      expect(await post(rig.gateway.url, body, { path: "/v1/embeddings" })).toMatchObject({
-        status: "Bypass",
-        reason: "malformed",
-      });
-      expect(rig.provider.calls[0].body.toString()).toBe(body);
-    },
-  );
+  test.each([
+    '{"input":',
+    '{"model":"e","input":["a"],"late_chunking":true}',
+    '{"model":"e","input":[true]}',
+    '{"model":"e","input":["\\ud800"]}',
+    '{"model":"e","input":"a","encoding_format":"int8"}',
+  ])("passes %s byte for byte", async (body) => {
+    expect(await post(rig.gateway.url, body, { path: "/v1/embeddings" })).toMatchObject({
+      status: "Bypass",
+      reason: "malformed",
+    });
+    expect(rig.provider.calls[0].body.toString()).toBe(body);
+  });
 
   test("written by twenty callers at once fails for none", async () => {
     const [embed, chunks] = [pipeline(), texts(100)];

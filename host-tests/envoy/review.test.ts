@@ -140,6 +140,16 @@ describe("a verdict", () => {
     expect((await ask(REFUSED)).status).toBe("Miss");
   });
 
+  test("of right lifts only the vetoes that its pair had", async () => {
+    const [ask, stored] = [caller(rig.gateway), "How long does it take to upload 5 MB?"];
+    await api("/api/verdicts", "POST", { stored, asked: "What is the upload time for 5 MB?", verdict: "right" });
+    await ask(stored);
+    expect([
+      (await ask("What is the upload time for 5 MB?")).status,
+      (await ask("What is the upload time for 5 Mb?")).status,
+    ]).toEqual(["Hit", "Miss"]);
+  });
+
   test("is exported as text that no spreadsheet runs", async () => {
     await api("/api/verdicts", "POST", { stored: '=HYPERLINK("a";"b")', asked: "¿Qué, pues?\n@x", verdict: "wrong" });
     expect(
@@ -276,8 +286,12 @@ describe("the judge", () => {
     expect((await cli("review")).stdout).toContain("model-labelled right");
     await purge(`/${key}`);
     expect((await ask(REFUSED)).status).toBe("Hit");
+    const stranger = caller(rig.gateway);
+    expect([(await stranger(STORED)).status, (await stranger(REFUSED)).status]).toEqual(["Miss", "Miss"]);
     await api(`/api/verdicts/${id}`, "PUT", { verdict: "wrong" });
-    await api(`/api/verdicts/${id}`, "PUT", { verdict: "right", judge: "another" });
+    expect((await api(`/api/verdicts/${id}`, "PUT", { verdict: "right", judge: "another" })).message).toContain(
+      "cannot replace",
+    );
     expect((await ask(REFUSED)).status).toBe("Miss");
   });
 

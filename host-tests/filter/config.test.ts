@@ -20,7 +20,7 @@ describe("the configuration", () => {
     [{ threshold: 0.8, vectordb: { threshold: 0.2 } }, "not both"],
     [{ vectordb: { redis: {} } }, '"vectordb.redis" is a setting of the sidecar'],
     [{ embeddings: {} }, '"embeddings" is a setting of the sidecar'],
-    [{ mode: "dry" }, '"mode" is "dry", but must be one of ["semantic","exact"]'],
+    [{ mode: "dry" }, '"mode" is "dry", but must be one of ["semantic","exact","shadow"]'],
     [{ llm_format: "cohere" }, 'one of ["openai","anthropic","gemini","ollama"]'],
     [{ question_fields: { "/ask": "query" } }, '"question_fields./ask" is "query", but must be a JSON pointer'],
     [{ question_fields: { ask: "/query" } }, '"question_fields.ask" must name a path'],

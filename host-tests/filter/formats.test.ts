@@ -115,18 +115,17 @@ test.each([
   expect(ask(name, fields)).toEqual({ bypass });
 });
 
-test.each([
-  { ignore_headers: ["authorization"] },
-  { ignore_fields: ["metadata.user"] },
-  { ignore_system_prompts: true },
-])("with %j, a reply that can be chained on is not shared", (config) => {
-  const sharing = filter(config);
-  expect([ask("openai-responses", { store: undefined }, sharing), ask("ollama-generate", {}, sharing)]).toEqual([
-    { bypass: "stateful" },
-    { bypass: "stateful" },
-  ]);
-  expect(ask("openai-responses", {}, sharing).delivery.wants).toEqual(["fresh_id"]);
-});
+test.each([{ ignore_headers: ["x-user-id"] }, { ignore_fields: ["metadata.user"] }, { ignore_system_prompts: true }])(
+  "with %j, a reply that can be chained on is not shared",
+  (config) => {
+    const sharing = filter(config);
+    expect([ask("openai-responses", { store: undefined }, sharing), ask("ollama-generate", {}, sharing)]).toEqual([
+      { bypass: "stateful" },
+      { bypass: "stateful" },
+    ]);
+    expect(ask("openai-responses", {}, sharing).delivery.wants).toEqual(["fresh_id"]);
+  },
+);
 
 test("Gemini's three deliveries share a scope, and its key and model do not", () => {
   const body = APIS.gemini[1](Q, "");

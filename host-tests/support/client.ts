@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { request } from "node:http";
 import { buffer } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
 import { afterAll, beforeAll, inject } from "vitest";
 import { startProvider } from "./provider.ts";
 import { startEnvoy, stopAll, until } from "./servers.ts";
@@ -21,7 +22,14 @@ export function bodyOf(question, fields = {}) {
 export async function post(
   url,
   body,
-  { headers = {}, path = "/v1/chat/completions", method = "POST", agent = false, signal = undefined } = {},
+  {
+    headers = {},
+    path = "/v1/chat/completions",
+    method = "POST",
+    agent = false,
+    signal = undefined,
+    isRead = true,
+  } = {},
 ) {
   const outgoing = request(url + path, { method, headers, agent, signal });
   for (const chunk of body.chunks ?? []) outgoing.write(chunk);
@@ -29,7 +37,8 @@ export async function post(
     body.chunks ? undefined : typeof body === "string" || Buffer.isBuffer(body) ? body : JSON.stringify(body),
   );
   const [response] = await once(outgoing, "response");
-  const bytes = await buffer(response);
+  // A benchmark does not time the gathering of a large body.
+  const bytes = isRead ? await buffer(response) : await finished(response.resume()).then(() => Buffer.alloc(0));
   const text = bytes.toString();
   const of = (name) => response.headers[`x-cache-${name}`];
   return {

@@ -126,6 +126,11 @@ function trialsOf(row: unknown): Trial[] {
     fields[column] = value;
   }
   if ("q" in fields) return groupTrials(Group.parse(fields));
+  if ("labelledby" in fields) {
+    // An export of verdicts: a purge may have taken its questions, and CSV guards them from a spreadsheet.
+    if (!fields.a && !fields.b) return [];
+    for (const side of ["a", "b"]) fields[side] = String(fields[side]).replace(/^'(?=[=+@-])/, "");
+  }
   const { a, b, lang, kind } = z
     .object({ a: text, b: text, lang: z.string().nullish(), kind: z.string().nullish() })
     .parse(fields);

@@ -28,7 +28,13 @@ export async function readLiveKeys(file: string, keys: Set<string>): Promise<voi
     // `sha256sum` puts a file's name after the key.
     const key = value.trim().toLowerCase().split(/\s/, 1)[0] as string;
     if (KEY_PATTERN.test(key)) keys.add(key);
-    for (const each of new Set([value, value.trim(), normalize(value), value.replace(/\r\n?/g, "\n")]))
+    for (const each of new Set([
+      value,
+      value.trim(),
+      value.normalize(),
+      normalize(value),
+      value.replace(/\r\n?/g, "\n"),
+    ]))
       keys.add(keyOfInput(each));
   }
 

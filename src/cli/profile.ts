@@ -21,7 +21,8 @@ interface Options {
   config?: string;
 }
 
-const TTLS = [300, 3600, 86_400, 604_800];
+const DAY = 86_400;
+const TTLS = [300, 3600, DAY, 7 * DAY];
 const SAY_EVERY = 100_000;
 
 export const profile: Command = new Command("profile")
@@ -42,9 +43,10 @@ export const profile: Command = new Command("profile")
     });
     // A path that cannot be written must fail before the replay, not after it.
     if (options.html) await writeFile(options.html, "", { flag: "a" });
-    const ttls = [...new Set(options.ttl ?? [...TTLS, Number(config.filter.cache_ttl ?? TTLS[0])])].sort(
-      (a, b) => a - b,
-    );
+    const isByDay = times?.every((time) => time % (DAY * 1000) === 0 && time > 0) ?? false;
+    if (isByDay) say("The log has dates and no times of day, so no TTL under a day is tried.");
+    const wanted = options.ttl ?? [...TTLS, Number(config.filter.cache_ttl ?? TTLS[0])];
+    const ttls = [...new Set(wanted.map((ttl) => (isByDay ? Math.max(ttl, DAY) : ttl)))].sort((a, b) => a - b);
     const run = (models?: Models): ReturnType<typeof replay> =>
       withScratchStore(say, (store) =>
         withProgress(spool.length, "requests", (onProgress) =>

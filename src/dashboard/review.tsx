@@ -111,7 +111,7 @@ function Pair({ item, mark }: { item: Item; mark?: Mark }): JSX.Element {
   };
   return (
     <section class="card pair">
-      <h2>Is the stored answer right for the asked question?</h2>
+      <h2>Do both ask the same, so that each may get the other's answer?</h2>
       <p class="badges">
         <span>{kind === "refusal" ? "Refused" : isShadow ? "Would have been served" : "Served"}</span>
         <span>similarity {similarity.toFixed(3)}</span>

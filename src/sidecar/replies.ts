@@ -100,12 +100,12 @@ export class Replies {
     head: StoreHead,
     ticket: Ticket,
     placeOfQuestion: Place | undefined,
-    { reply, text, callsTools }: Finished,
+    { reply, text, callsTools, isQuoted }: Finished,
     tokens: Tokens,
   ): Promise<Outcome> {
     const { key, lookedUpAt, replaces } = ticket;
     // A call's arguments may quote the question, and acting on another's words is not safe.
-    const place = callsTools ? undefined : placeOfQuestion;
+    const place = callsTools || isQuoted ? undefined : placeOfQuestion;
     const meta: Meta = {
       id: randomUUID(),
       format: ticket.format,

@@ -30,7 +30,7 @@ test("it tightens past the wrong hits, loosens where that is safe, and raises th
     minConfidence: 0.7,
     hitRate: 1,
   });
-  expect(calibrate([...sure, ...pairs(9, false, 0.9999, 0.72)], NOW, 0.01).chosen).toMatchObject({
+  expect(calibrate([...pairs(400, true, 0.9999), ...pairs(9, false, 0.9999, 0.72)], NOW, 0.01).chosen).toMatchObject({
     threshold: 0.75,
     wrong: 0,
   });
@@ -39,4 +39,20 @@ test("it tightens past the wrong hits, loosens where that is safe, and raises th
 test("no number of labels proves a rate that is over the budget", () => {
   const { chosen, needs } = calibrate([...pairs(900, true, 0.96), ...pairs(100, false, 0.96)], NOW, 0.01);
   expect([chosen, needs]).toEqual([undefined, undefined]);
+});
+
+test("where every setting is just over the budget, one is proved about one time in twenty at most", () => {
+  let state = 7;
+  const random = () => {
+    state = (state * 48271) % 2147483647;
+    return state / 2147483647;
+  };
+  const draw = () => ({
+    isRight: random() > 0.101,
+    similarity: 0.65 + 0.35 * random(),
+    confidence: 1 - 10 ** (-0.3 - 3.2 * random()),
+  });
+  const proofs = Array.from({ length: 100 }, () => calibrate(Array.from({ length: 200 }, draw), NOW, 0.1).chosen,
+  ).filter(Boolean);
+  expect(proofs.length).toBeLessThanOrEqual(5);
 });

@@ -103,7 +103,7 @@ function adviceOf({ chosen, needs, budget, curve }: Calibration): string[] {
     ];
   return [
     lead,
-    'Every setting has too many wrong hits, so more labels like these would not help. Raise --budget, or use "mode": "exact".',
+    'Every setting has too many wrong hits, or too nearly, for more labels like these to help. Raise --budget, or use "mode": "exact".',
   ];
 }
 

@@ -57,6 +57,7 @@ test.each([
     ),
   ],
   ["a.jsonl", lines({ time: 0, model: "m", input: A, tokens: 1200 }, { time: 60, model: "m", input: B, tokens: 5 })],
+  ["a.csv", `time;question;tokens\n46460,5;${A};1200\n46460,500694444;${B};5\n`],
   [
     "a.json",
     JSON.stringify(
@@ -110,7 +111,6 @@ test.each([
   "14 de marzo de 2027, 3:09 p. m.",
   "1805036940",
   1805036940000000,
-  "46460,63125",
 ])("%s is a time", (text) => {
   expect(Math.round(readTime(text).dmy)).toBe(Date.UTC(2027, 2, 14, 15, 9));
 });

@@ -7,7 +7,7 @@ import type { Lookup } from "../../sidecar/callouts/protocol.ts";
 import { type Fields, isBlank } from "../../sidecar/formats/fields.ts";
 import type { Tokens } from "../../sidecar/formats/format.ts";
 import type { Logged } from "./log-file.ts";
-import { type DateOrder, readTime } from "./times.ts";
+import { type DateOrder, readTime, unlessSpreadsheetDays } from "./times.ts";
 
 /** A request as the real filter saw it: its lookup, or why it made none. */
 export interface Scanned {
@@ -29,6 +29,7 @@ export class Spool {
   /** For each order, the first time that it cannot read. */
   private readonly misread: Partial<Record<DateOrder, string>> = {};
   private ambiguous = "";
+  private areNumbers = true;
   private untimedLine: number | undefined;
 
   constructor(filter: Readonly<Record<string, unknown>>) {
@@ -71,7 +72,7 @@ export class Spool {
       throw new Error(
         `${this.ambiguous} may have its day or its month first. Say which with --dates dmy or --dates mdy`,
       );
-    return times;
+    return this.areNumbers ? unlessSpreadsheetDays(times) : times;
   }
 
   read(index: number): Scanned {
@@ -87,6 +88,7 @@ export class Spool {
 
   private addTime(time: unknown, line: number): void {
     const readings = readTime(time);
+    this.areNumbers &&= !String(time).includes(":");
     const place = `line ${line}: ${JSON.stringify(time)}`;
     if (readings.dmy !== readings.mdy) this.ambiguous ||= place;
     for (const order of ORDERS) {

@@ -21,8 +21,6 @@ const MONTHS = [
 ].map((name) => new RegExp(`^(?:${name})`));
 const CLOCK =
   /(?:^|[\st,:_])(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?\s?m\.?)?\s*(?:z|utc|gmt)?\s*(?:([+-])(\d\d):?(\d\d)?)?(?:\s*\(?[a-z ]*\)?)?$/;
-/** The days from a spreadsheet's day zero to 1970. */
-const SPREADSHEET_EPOCH = 25_569;
 
 /** In milliseconds, and NaN where a reading is no date. A time without a zone is read as UTC: only gaps matter. */
 export function readTime(value: unknown): Readings {
@@ -36,10 +34,13 @@ export function readTime(value: unknown): Readings {
   return { dmy: dmy + msOfDay(clock), mdy: mdy + msOfDay(clock) };
 }
 
-/** Seconds from any start, a spreadsheet's days, or a Unix time in any unit. */
+/** A spreadsheet writes dates as days since 1900, which only all of a file's times can tell from seconds. */
+export function unlessSpreadsheetDays(times: number[]): number[] {
+  return times.every((ms) => ms > 4e7 && ms < 6e7) ? times.map((ms) => Math.round(ms * 86_400)) : times;
+}
+
+/** Seconds from any start, or a Unix time in any unit. */
 function fromNumber(number: number): number {
-  if (number > 40_000 && number < 60_000 && !Number.isInteger(number))
-    return Math.round((number - SPREADSHEET_EPOCH) * 86_400_000);
   return number < 1e11 ? number * 1000 : number < 1e14 ? number : number < 1e17 ? number / 1e3 : number / 1e6;
 }
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { explain, policyOf } from "../matching/explain.ts";
 import { modelsIdentity } from "../models/catalog.ts";
-import { exportVerdicts, markById, markQuestions, type Ruling } from "../review/verdicts.ts";
+import { exportVerdicts, type Marked, markById, markQuestions, type Ruling } from "../review/verdicts.ts";
 import type { Sample, Verdict } from "../stores/review-store.ts";
-import { bodyOf, error, parametersOf, type Route } from "./http.ts";
+import type { Store } from "../stores/store.ts";
+import { bodyOf, error, parametersOf, type Reply, type Route } from "./http.ts";
 import { outwaitFilters } from "./purge.ts";
 
 export interface Queue {
@@ -37,20 +38,16 @@ export const REVIEW_ROUTES: Route[] = [
     /^\/api\/verdicts\/([^/]+)$/,
     async ({ store }, { request, name: id }) => {
       const ruling = rulingOf(await bodyOf(request, Mark));
-      if (!(await markById(store, id, ruling)))
-        return error(404, "No sample has that id. It may have expired, or been purged.");
-      if (!ruling.isRight) await outwaitFilters(performance.now());
-      return { status: 200, body: { id } };
+      return settled(store, ruling, await markById(store, id, ruling));
     },
   ],
   [
     "POST",
     /^\/api\/verdicts$/,
-    async ({ store }, { request }) => {
+    async ({ store, models, settings }, { request }) => {
       const { stored, asked, ...mark } = await bodyOf(request, Mark.extend({ stored: question, asked: question }));
-      const id = await markQuestions(store, { stored, asked }, rulingOf(mark));
-      if (mark.verdict === "wrong") await outwaitFilters(performance.now());
-      return { status: 200, body: { id } };
+      const explained = models && (await explain({ stored, asked, answer: "" }, settings.filter, models));
+      return settled(store, rulingOf(mark), await markQuestions(store, { stored, asked }, explained, rulingOf(mark)));
     },
   ],
   [
@@ -90,4 +87,12 @@ export const REVIEW_ROUTES: Route[] = [
 
 function rulingOf({ verdict, judge }: z.infer<typeof Mark>): Ruling {
   return { isRight: verdict === "right", by: judge ? "model" : "person", judge };
+}
+
+/** A verdict of wrong is answered like a purge: once it would survive a failover, and no filter remembers the hit. */
+async function settled(store: Store, { isRight }: Ruling, marked: Marked): Promise<Reply> {
+  if (marked === "unknown") return error(404, "No sample has that id. It may have expired, or been purged.");
+  if (marked === "outranked") return error(409, "A model's verdict cannot replace the one that this pair has.");
+  if (!isRight) await Promise.all([store.confirmVerdicts(), outwaitFilters(performance.now())]);
+  return { status: 200, body: { verdict: isRight ? "right" : "wrong" } };
 }

@@ -21,17 +21,26 @@ export interface Api {
   spell(vectors: Buffer[]): (string | Buffer)[];
 }
 
-const tokens = z.array(z.int()).min(1);
-const Texts = z.union([z.string().transform((text) => [text]), z.array(z.string()).min(1)]);
-const Inputs = z.union([Texts, tokens.transform((ids) => [ids]), z.array(tokens).min(1)]);
+// Not a schema, which would describe each of a million items that it refuses.
+const isListOf = (value: unknown, holds: (item: unknown) => boolean): boolean =>
+  Array.isArray(value) && value.length > 0 && value.every(holds);
+const isText = (value: unknown): boolean => typeof value === "string";
+const isTokens = (value: unknown): boolean => isListOf(value, Number.isSafeInteger);
+
+/** One input or a list of them, all of one of these kinds. */
+function inputsOf(value: unknown, ...kinds: ((input: unknown) => boolean)[]): Input[] | undefined {
+  if (kinds.some((is) => is(value))) return [value as Input];
+  return kinds.some((is) => isListOf(value, is)) ? (value as Input[]) : undefined;
+}
 
 const OpenAiRequest = z.object({
-  input: Inputs,
   encoding_format: z.enum(["float", "base64"]).nullish(),
   // Some providers' base64 holds other types than float32 if these say so.
   output_dtype: z.literal("float").nullish(),
   embed_dtype: z.literal("float32").nullish(),
   endianness: z.enum(["native", "little"]).nullish(),
+  // With this, a vector depends on the other inputs of its batch.
+  late_chunking: z.literal(false).nullish(),
 });
 /** Strict, because another field of an item would be lost. */
 const OpenAiItem = z.strictObject({
@@ -46,7 +55,8 @@ const OPENAI: Api = {
   deliveryFields: ["encoding_format"],
   read(body) {
     const request = OpenAiRequest.safeParse(body).data;
-    return request && { inputs: request.input, encoding: request.encoding_format ?? "float" };
+    const inputs = inputsOf(body.input, isText, isTokens);
+    return request && inputs && { inputs, encoding: request.encoding_format ?? "float" };
   },
   ask: (inputs) => inputs,
   split(reply) {
@@ -70,7 +80,7 @@ const OLLAMA: Api = {
   field: "input",
   deliveryFields: ["keep_alive"],
   read(body) {
-    const inputs = Texts.safeParse(body.input).data;
+    const inputs = inputsOf(body.input, isText);
     // One empty text only loads the model.
     return inputs && body.input !== "" ? { inputs, encoding: "float" } : undefined;
   },

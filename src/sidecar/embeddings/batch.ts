@@ -13,6 +13,9 @@ export interface Fetched {
   readonly tokens: number;
 }
 
+const MOST_INPUTS = 16_384;
+/** Of the fields beside the inputs. */
+const MOST_OTHER_BYTES = 64 << 10;
 /** The figures of a reply that tell what it cost. A reply from the cache alone cost nothing. */
 const COSTS = ["usage", "total_duration", "load_duration", "prompt_eval_count"];
 
@@ -47,14 +50,15 @@ export class Batch {
     this.model = typeof body.model === "string" ? body.model : "";
   }
 
-  /** Undefined for a request that Idem does not understand. */
-  static read(text: string, order: Order, upstream: string, path: string): Batch | undefined {
+  static read(text: string, order: Order, upstream: string, path: string): Batch | "malformed" | "too_large" {
     const body = Fields.safeParse(parseJson(text)).data;
     const api = body && apiFor(path, body);
     const read = body && api?.read(body);
-    if (!body || !api || !read) return undefined;
+    if (!body || !api || !read) return "malformed";
+    if (read.inputs.length > MOST_INPUTS || JSON.stringify({ ...body, [api.field]: null }).length > MOST_OTHER_BYTES)
+      return "too_large";
     // UTF-8 spells every lone surrogate alike, so two such texts would share a key.
-    if (read.inputs.some((input) => typeof input === "string" && /\p{Surrogate}/u.test(input))) return undefined;
+    if (read.inputs.some((input) => typeof input === "string" && /\p{Surrogate}/u.test(input))) return "malformed";
     return new Batch(api, body, read.encoding, read.inputs, order, [upstream, path]);
   }
 

@@ -8,7 +8,6 @@ import { type Body, readBody } from "./bodies.ts";
 import { EMBEDDINGS_HEADER, type Order } from "./order.ts";
 import { endToEnd, type Upstream } from "./upstream.ts";
 
-const MOST_INPUTS = 16_384;
 const MOST_REPLY_BYTES = 256 << 20;
 /** What an input is taken to cost in memory, before its vector has been seen. */
 const BYTES_PER_INPUT = 32 << 10;
@@ -57,9 +56,8 @@ export class Exchange {
     if (!body.bytes) return this.pass(body, size > order.maxBytes ? "too_large" : "overloaded");
     const decoded = this.request.headers["content-encoding"] ? undefined : await decodeBody(body.bytes, "", Infinity);
     const batch =
-      decoded && "text" in decoded ? Batch.read(decoded.text, order, services.upstreamName, path) : undefined;
-    if (!batch) return this.pass(body, "malformed");
-    if (batch.keys.length > MOST_INPUTS) return this.pass(body, "too_large");
+      decoded && "text" in decoded ? Batch.read(decoded.text, order, services.upstreamName, path) : "malformed";
+    if (typeof batch === "string") return this.pass(body, batch);
     if (!services.reserve(batch.keys.length * BYTES_PER_INPUT)) return this.pass(body, "overloaded");
     const recalled = await services.store
       .recall(batch.space, order.refresh ? [] : [...batch.inputs.keys()], order)

@@ -22,7 +22,8 @@ export function upperBound(count: number, of: number, risk = 0.025): number {
   return high;
 }
 
-function atMost(count: number, of: number, share: number): number {
+/** The probability of `count` or fewer. */
+export function atMost(count: number, of: number, share: number): number {
   let logTerm = of * Math.log1p(-share);
   let sum = 0;
   for (let i = 0; i <= count; i++) {

@@ -16,6 +16,11 @@ export function parseJson(text: string): unknown {
   }
 }
 
+/** Whether a function's arguments came whole. One that takes none may get "". */
+export function areWhole(given: unknown): boolean {
+  return typeof given !== "string" || given === "" || parseJson(given) !== undefined;
+}
+
 export function holdsError(json: unknown): boolean {
   const { error, type } = (json ?? {}) as Fields;
   return (!isBlank(error) && error !== false) || type === "error";

@@ -16,6 +16,8 @@ export interface Said {
   readonly text: string;
   /** It asks the caller to run a tool. */
   readonly callsTools?: boolean;
+  /** It quotes the question where Idem cannot put another caller's. */
+  readonly isQuoted?: boolean;
   /** It builds on a tool that the provider ran. */
   readonly usedTools?: boolean;
 }

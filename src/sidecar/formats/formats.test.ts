@@ -131,6 +131,18 @@ describe("chat", () => {
     }
   });
 
+  test("two pieces of a call in its first chunk, and token ids beside each delta, are joined", () => {
+    const calls = (...pieces) => ({ tool_calls: pieces.map((each) => ({ index: 0, function: each })) });
+    const body = stream(
+      piece(calls({ name: "f", arguments: "" }, { arguments: "{" }), { token_ids: [1] }),
+      piece(calls({ arguments: "}" }), { token_ids: [1] }),
+      STOP,
+    );
+    expect(JSON.parse(replay("openai-chat", body, delivery(false))).choices).toMatchObject([
+      { message: { tool_calls: [{ function: { name: "f", arguments: "{}" } }] }, token_ids: [1, 1] },
+    ]);
+  });
+
   test("reasoning details are joined, and keep their signature", () => {
     const detail = (fields) => piece({ reasoning_details: [{ type: "reasoning.text", index: 0, ...fields }] });
     const body = stream(
@@ -165,6 +177,12 @@ describe("chat", () => {
     [
       "one choice of two unfinished",
       stream(piece({ content: "a" }), piece({ content: "x" }, { index: 1 }), STOP),
+      "unfinished",
+    ],
+    ["a second finish reason", stream(piece({ content: "a" }, { finish_reason: "length" }), STOP), "unfinished"],
+    [
+      "arguments that break off",
+      stream(piece({ tool_calls: [{ index: 0, function: { name: "f", arguments: '{"a' } }] }), STOP),
       "unfinished",
     ],
     ["words after the finish", stream(piece({ content: "a" }), STOP, piece({ content: "b" })), "unfinished"],
@@ -202,8 +220,8 @@ describe("a service's own JSON", () => {
   test("keeps its bytes, but gives each caller its own question where the reply repeats it", () => {
     const body = (query) =>
       `{ "query": ${query}, "id": 12345678901234567890, "answer": "Yes \\"{\\".", "sources": [{"title": "Is it?"}] }`;
-    const { reply, text } = read("service", body('"Is it\\u003f"'), asking("Is it?"));
-    expect(text).toBe('Yes "{".\nIs it?');
+    const { reply, text, isQuoted } = read("service", body('"Is it\\u003f"'), asking("Is it?"));
+    expect([text, isQuoted]).toEqual(['Yes "{".', true]);
     expect(FORMATS.service.render(reply, asking('So, is "it"?')).body.toString()).toBe(body('"So, is \\"it\\"?"'));
   });
 
@@ -212,6 +230,8 @@ describe("a service's own JSON", () => {
     ["data: {}\n\n", "malformed"],
     ['{"error":"no index"}', "upstream_error"],
     ['{"success":false,"answer":"a"}', "upstream_error"],
+    ['{"code":500,"message":"timeout"}', "upstream_error"],
+    ['{"output":{"question":"q","answer":""},"id":"a"}', "empty"],
     ['{"status":"queued","job":"a"}', "unfinished"],
     ['{"query":"q","result":"","sources":[]}', "empty"],
   ])("%s is not stored", (body, fault) => {

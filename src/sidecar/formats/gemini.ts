@@ -60,7 +60,9 @@ function fold({ pieces }: Stream): Folded {
     } of updates) {
       const candidate = candidates.get(rest.index ?? 0) ?? { content: { parts: [] } };
       candidates.set(rest.index ?? 0, candidate);
-      wentOn ||= Boolean(candidate.finishReason) && !rest.finishReason && parts.some(({ text }) => text !== "");
+      wentOn ||=
+        Boolean(candidate.finishReason) &&
+        (rest.finishReason ? rest.finishReason !== candidate.finishReason : parts.some(({ text }) => text !== ""));
       joiner.append(candidate, rest, joins);
       joiner.append(candidate.content, content, {});
       for (const part of parts) addPart(candidate.content.parts, part);

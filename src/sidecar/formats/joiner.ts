@@ -26,7 +26,9 @@ export class Joiner {
     for (const [name, piece] of Object.entries(pieces)) {
       const sofar = Object.hasOwn(whole, name) ? whole[name] : undefined;
       if (isBlank(piece) || isDeepStrictEqual(piece, {})) whole[name] = sofar ?? piece;
-      else if (isBlank(sofar)) whole[name] = structuredClone(piece);
+      else if (isBlank(sofar))
+        whole[name] =
+          (Array.isArray(piece) && Object.hasOwn(joins, name) && joins[name]?.([], piece)) || structuredClone(piece);
       else {
         const joined = ((Object.hasOwn(joins, name) && joins[name]) || otherwise)(sofar, piece);
         if (joined === undefined) this.isLossless = false;

@@ -57,8 +57,8 @@ function ollama(answer: string, wordsOf: (reply: Reply) => Fields, saying: (word
       parseJson(body) === undefined
         ? readPieces(
             body
-              .trim()
-              .split(/\s*\n\s*/)
+              .split("\n")
+              .filter((line) => line.trim() !== "")
               .map(parseJson),
           )
         : undefined,

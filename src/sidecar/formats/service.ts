@@ -12,12 +12,14 @@ import { rendered } from "./framing.ts";
 
 /** A string with the colon that makes it a key, or a bracket. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[[\]{}]/g;
+/** Where services put their answer, or an object with it. */
+const ANSWERS = ["answer", "data", "result", "output"];
 const FAILED = /^(?:error|fail(?:ed|ure)?)$/i;
 const UNFINISHED = /^(?:pending|queued|accepted|running|processing|in[_ -]?progress|partial|incomplete|timeout)$/i;
 
 /**
  * A service's own JSON. It is stored as its text, so that no number is rounded, cut wherever a
- * top-level field repeats the question: each caller gets its own wording there.
+ * field outside a list repeats the question: each caller gets its own wording there.
  */
 export const service: Format = {
   read(body: string, { echoes }: Delivery): ReadReply {
@@ -26,11 +28,13 @@ export const service: Format = {
     if (fault) return { result: fault, tokens: NO_TOKENS };
     const between: string[] = [];
     const said: string[] = [];
-    let [from, depth] = [0, 0];
+    let [from, lists, isQuoted] = [0, 0, false];
     for (const { 0: token, 1: literal, 2: colon, index } of body.matchAll(TOKEN)) {
-      if (literal === undefined) depth += "[{".includes(token) ? 1 : -1;
+      if (literal === undefined) lists += token === "[" ? 1 : token === "]" ? -1 : 0;
       else if (colon !== undefined) continue;
-      else if (depth > 1 || JSON.parse(literal) !== echoes.question) said.push(JSON.parse(literal));
+      else if (JSON.parse(literal) !== echoes.question) said.push(JSON.parse(literal));
+      // In a list it may be the caller's turn or a source's title, and only the first must change.
+      else if (lists > 0) isQuoted = true;
       else {
         between.push(body.slice(from, index));
         from = index + literal.length;
@@ -40,7 +44,7 @@ export const service: Format = {
     const tokens = tokensFrom(usage?.prompt_tokens ?? usage?.input_tokens, usage?.total_tokens);
     const isEmpty = !hasWords(said) && !/\d|true/.test(body.replace(TOKEN, ""));
     const reply = JSON.stringify({ between: [...between, body.slice(from)] });
-    return { result: isEmpty ? "empty" : { reply, text: said.join("\n") }, tokens };
+    return { result: isEmpty ? "empty" : { reply, text: said.join("\n"), isQuoted }, tokens };
   },
 
   render(reply: string, { echoes }: Delivery): Rendered {
@@ -53,11 +57,15 @@ export const service: Format = {
 function faultOf(json: unknown): Fault | undefined {
   if (json === undefined) return "malformed";
   if (json === null) return "empty";
-  const { errors, status, success, ok, finish_reason: reason, answer } = json as Fields;
+  const { errors, status, code, statusCode, success, ok, finish_reason: reason, ...rest } = json as Fields;
   if (holdsError(json) || !isBlank(errors) || success === false || ok === false || FAILED.test(String(status)))
     return "upstream_error";
-  if (typeof status === "number" && status >= 400) return "upstream_error";
+  if ([status, code, statusCode].some((each) => typeof each === "number" && (each >= 400 || each < 0)))
+    return "upstream_error";
   if (UNFINISHED.test(String(status))) return "unfinished";
   if (reason === "length") return "cut_off";
-  return answer === null || answer === "" ? "empty" : undefined;
+  const answers = ANSWERS.filter((name) => name in rest).map((name) => rest[name]);
+  return answers
+    .map((answer) => (answer === "" ? "empty" : typeof answer === "object" ? faultOf(answer) : undefined))
+    .find(Boolean);
 }

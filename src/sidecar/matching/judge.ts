@@ -22,8 +22,8 @@ export async function judge(
   deadline: number,
 ): Promise<Judgement> {
   const vetoes = vetoesOf(stored, asked);
-  // A verdict is on the questions. It cannot vouch for a name in an answer that was stored later.
-  if (verdict?.isRight && !vetoes.includes("echo"))
+  // It lifts only the vetoes that its reviewer saw: it also names "5 Mb" for "5 MB", and answers that were stored later.
+  if (verdict?.isRight && vetoes.every((veto) => verdict.vetoes?.includes(veto)))
     return { vetoes: [], confidence: 1, isMatch: true, hasVerdict: true };
   if (verdict) return { vetoes, isMatch: false, hasVerdict: true };
   if (vetoes.length > 0) return { vetoes, isMatch: false };

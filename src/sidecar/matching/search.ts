@@ -12,6 +12,8 @@ const CANDIDATES = 6;
 const MOST_VERIFIED = 3;
 /** A candidate this much less similar than the best one is hardly ever the match. */
 const SIMILARITY_GAP = 0.1;
+/** Nor is one under this, unless it is the nearest. A full scope has several such for any question. */
+const RUNNER_UP_FLOOR = 0.7;
 
 export interface Scores {
   readonly similarity?: number;
@@ -47,11 +49,16 @@ export class Search {
         const { wording } = candidate.meta;
         return wording ? { candidate, wording, pair: pairId(wording.parts, asked.parts) } : [];
       });
-    const verdicts = await this.store.reviews.findVerdicts(live.map(({ pair }) => pair));
+    // What one scope's texts have talked a judge into must not reach another.
+    const verdicts = (await this.store.reviews.findVerdicts(live.map(({ pair }) => pair))).map((verdict) =>
+      verdict?.isRight && verdict.by === "model" && verdict.scope !== scope ? undefined : verdict,
+    );
     const judged: Judged[] = [];
     for (const [i, each] of live.entries()) {
       const verified = judged.filter(({ confidence }) => confidence !== undefined).length;
-      const isFar = each.candidate.similarity < (judged[0]?.candidate.similarity ?? 0) - SIMILARITY_GAP;
+      const isFar =
+        i > 0 &&
+        each.candidate.similarity < Math.max(RUNNER_UP_FLOOR, (live[0]?.candidate.similarity ?? 0) - SIMILARITY_GAP);
       if ((verified >= MOST_VERIFIED || isFar) && !verdicts[i]?.isRight) continue;
       const judgement = await judge(
         each.wording,

@@ -25,7 +25,7 @@ export function draftOf(judged: readonly Judged[], { lookup, key, parts, positio
     judged.find(({ isMatch }) => isMatch) ??
     judged.filter(isNear).sort((a, b) => (b.confidence ?? 0) - (a.confidence ?? 0))[0];
   if (!chosen || chosen.hasVerdict || !lookup.policy.writes || lookup.policy.refresh) return undefined;
-  const { pair: id, candidate, wording, confidence, isMatch } = chosen;
+  const { pair: id, candidate, wording, confidence, vetoes, isMatch } = chosen;
   const [stored = "", asked = ""] = [wording.parts, parts].map((each) => each.map(({ text }) => text).join("\n"));
   // A change of case is no judgement, and would flatter the audit.
   if (isRespelling(stored, asked)) return undefined;
@@ -38,6 +38,8 @@ export function draftOf(judged: readonly Judged[], { lookup, key, parts, positio
       asked,
       similarity: candidate.similarity,
       confidence,
+      vetoes,
+      scope: lookup.scope,
       models,
     },
     origin: { labels: lookup.labels, position, keys: [candidate.key, key] },

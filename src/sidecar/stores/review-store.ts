@@ -8,6 +8,8 @@ export interface Scored {
   readonly similarity: number;
   /** Absent after a veto. */
   readonly confidence?: number;
+  readonly vetoes: readonly string[];
+  readonly scope: string;
   /** The identity of the models that gave the scores. */
   readonly models: string;
 }
@@ -30,7 +32,7 @@ export interface Sample extends Scored, Questions {
 export interface Verdict extends Partial<Scored> {
   readonly id: string;
   readonly isRight: boolean;
-  /** A person's verdict replaces any other, and a model's none. */
+  /** A person's verdict replaces any other. A model's replaces only a model's `right`. */
   readonly by: "person" | "model";
   readonly judge?: string;
   readonly at: number;

@@ -106,6 +106,8 @@ export interface Store {
    * `performance.now()` from which lookups have seen it. The text is deleted in the background.
    */
   purge(selector: Selector): Promise<number>;
+  /** Resolves once the verdicts so far would survive a restart or a failover. */
+  confirmVerdicts(): Promise<void>;
   ping(): Promise<void>;
   close(): Promise<void>;
 }

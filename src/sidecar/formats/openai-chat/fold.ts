@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Fields, isBlank } from "../fields.ts";
 import type { Delivery } from "../format.ts";
 import type { Stream } from "../framing.ts";
@@ -5,8 +6,13 @@ import type { Folded } from "../generation.ts";
 import { asLatest, asList, asText, type Join, Joiner } from "../joiner.ts";
 import { type Choice, Chunk, VOLUNTEERS_USAGE } from "./shapes.ts";
 
-/** Outside a delta, providers repeat a field or replace it. They never send it in pieces. */
-const LATEST = [{}, asLatest] as const;
+/** Outside a delta, providers repeat a field or replace it. A list that does not grow from the last one came in pieces. */
+const asReplaced: Join = (sofar, piece) =>
+  !Array.isArray(sofar) || (Array.isArray(piece) && isDeepStrictEqual(piece.slice(0, sofar.length), sofar))
+    ? piece
+    : undefined;
+/** Even two equal lists of token ids are two pieces. */
+const LATEST = [{ token_ids: asList }, asReplaced] as const;
 
 export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
   const joiner = new Joiner();
@@ -25,8 +31,11 @@ export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
     for (const { delta, logprobs, message: _sofar, ...rest } of updates) {
       const choice = choices.get(rest.index) ?? { index: rest.index, message: { role: "assistant" }, logprobs: null };
       choices.set(rest.index, choice);
-      // Words after the finish reason make that reason no proof.
-      wentOn ||= Boolean(choice.finish_reason) && !(isBlank(delta?.content) && isBlank(delta?.tool_calls));
+      // Words after the finish reason, or another reason, make it no proof.
+      const isQuiet = isBlank(delta?.content) && isBlank(delta?.tool_calls);
+      wentOn ||=
+        Boolean(choice.finish_reason) &&
+        !(isQuiet && choice.finish_reason === (rest.finish_reason || choice.finish_reason));
       joiner.append(choice, rest, ...LATEST);
       joiner.append(choice.message, delta ?? {}, joins);
       if (logprobs)
@@ -35,7 +44,7 @@ export function fold({ pieces, isDone }: Stream, delivery: Delivery): Folded {
   }
   for (const { message } of choices.values()) {
     if (!Array.isArray(message.tool_calls)) continue;
-    for (const call of message.tool_calls as Fields[]) delete call.index;
+    for (const call of message.tool_calls as (Fields | null)[]) delete call?.index;
     message.content ||= null;
   }
   const usage = top.usage ?? (top.x_groq as Fields | undefined)?.usage;

@@ -1,4 +1,4 @@
-import { type Fields, hasWords, holdsError, isBlank, textOf } from "../fields.ts";
+import { areWhole, type Fields, hasWords, holdsError, isBlank, textOf } from "../fields.ts";
 import { type Fault, type Format, type Said, tokensFrom } from "../format.ts";
 import { formatOf } from "../generation.ts";
 import { fold } from "./fold.ts";
@@ -42,6 +42,7 @@ function faultOf(choice: Choice): Fault | undefined {
     .flat()
     .map((part) => (typeof part === "string" ? part : (part as Fields | null)?.text));
   if (callsOf(message).length === 0 && (reason !== "stop" || !hasWords(answer))) return "empty";
+  if (!callsOf(message).every((call) => areWhole((call as Fields).arguments))) return "unfinished";
   // Audio has an id and an expiry of its own upstream.
   return isBlank(message.audio) ? undefined : "unreplayable";
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Fields, hasWords, holdsError, textOf } from "../fields.ts";
+import { areWhole, Fields, hasWords, holdsError, textOf } from "../fields.ts";
 import { type Delivery, type Fault, type Format, type Said, tokensFrom } from "../format.ts";
 import { freshId, renderEvents, renderJson, type Stream } from "../framing.ts";
 import { type Folded, formatOf } from "../generation.ts";
@@ -43,7 +43,8 @@ function judge(response: Response): Said | Fault {
   const { status, output, incomplete_details: details } = response;
   if (status === "failed" || holdsError(response)) return "upstream_error";
   if (status === "incomplete") return details?.reason === "content_filter" ? "refused" : "cut_off";
-  if (status !== "completed" || output.some((item) => item.status === "incomplete")) return "unfinished";
+  if (status !== "completed" || output.some((item) => item.status === "incomplete" || !areWhole(item.arguments)))
+    return "unfinished";
   const parts = output.flatMap(({ type, content }) => (type === "message" && content) || []);
   if (parts.some(({ type }) => type === "refusal")) return "refused";
   const callsTools = output.some(({ type }) => CALLS.includes(type));

@@ -65,3 +65,16 @@ export async function masterOf(client: Client, key: string): Promise<Redis> {
   if (!master) throw new Error(`no Redis node serves ${key}`);
   return master;
 }
+
+const REPLICATION_TIMEOUT_MS = 900;
+
+/** Resolves once the replicas and the append-only file have all up to this connection's last write. It blocks the connection. */
+export async function confirmWrites(master: Redis): Promise<void> {
+  const info = await master.info("replication", "persistence");
+  const replicas = info.match(/^slave\d+:.*state=online/gm)?.length ?? 0;
+  if (replicas > 0 && (await master.wait(replicas, REPLICATION_TIMEOUT_MS)) < replicas)
+    throw new Error("a Redis replica did not confirm the write");
+  if (!info.includes("aof_enabled:1")) return;
+  const [synced] = (await master.call("WAITAOF", 1, 0, 2 * REPLICATION_TIMEOUT_MS)) as [number, number];
+  if (synced !== 1) throw new Error("Redis did not write to its append-only file");
+}

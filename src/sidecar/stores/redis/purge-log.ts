@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { PurgeIndex, type Selector } from "../purges.ts";
 import type { Purges } from "../store.ts";
-import { type Client, masterOf } from "./connection.ts";
+import { type Client, confirmWrites, masterOf } from "./connection.ts";
 import { PURGE_LOG } from "./layout.ts";
 import { CLOCK, Script } from "./script.ts";
 
@@ -11,7 +11,6 @@ import { CLOCK, Script } from "./script.ts";
 
 /** How long a record outlives its sweep, and so how long a reply may be in flight and still be stored. */
 const RETENTION_MICROS = 3600 * 1e6;
-const REPLICATION_TIMEOUT_MS = 900;
 
 const OPEN = `${CLOCK}
 local epoch = redis.call('ZRANGEBYSCORE', KEYS[1], 0, 0)[1]
@@ -72,18 +71,12 @@ export class PurgeLog {
     };
   }
 
-  /** `WAIT` blocks its connection and counts only that connection's writes, so `own` serves nothing else. */
+  /** `own` serves nothing else. */
   async append(own: Client, selector: Selector): Promise<number> {
     const master = await masterOf(own, PURGE_LOG);
     await APPEND.run(master, PURGE_LOG, randomUUID(), JSON.stringify(selector));
     const recordedAt = performance.now();
-    const info = await master.info("replication", "persistence");
-    const replicas = info.match(/^slave\d+:.*state=online/gm)?.length ?? 0;
-    if (replicas > 0 && (await master.wait(replicas, REPLICATION_TIMEOUT_MS)) < replicas)
-      throw new Error("a Redis replica did not confirm the purge");
-    if (!info.includes("aof_enabled:1")) return recordedAt;
-    const [synced] = (await master.call("WAITAOF", 1, 0, 2 * REPLICATION_TIMEOUT_MS)) as [number, number];
-    if (synced !== 1) throw new Error("Redis did not write the purge to its append-only file");
+    await confirmWrites(master);
     return recordedAt;
   }
 

@@ -6,17 +6,20 @@ import type { FigureStore } from "../figure-store.ts";
 import type { Selector } from "../purges.ts";
 import type { ReviewStore } from "../review-store.ts";
 import type { Alias, Candidate, Entry, Leases, NewEntry, Purges, Store } from "../store.ts";
-import { type Client, connect, mastersOf, RETRY_MS } from "./connection.ts";
+import { type Client, confirmWrites, connect, masterOf, mastersOf, RETRY_MS } from "./connection.ts";
 import { ADD_ALIAS, FIND, NEAREST, PUT, REMOVE, RENEW, SCHEDULE } from "./entry-scripts.ts";
 import { RedisFigureStore } from "./figure-store.ts";
-import { DUE_INDEXES, ENTRY_PATTERN, entryKey, keyOf, vectorsKey } from "./layout.ts";
+import { DUE_INDEXES, ENTRY_PATTERN, entryKey, keyOf, REVIEW, vectorsKey } from "./layout.ts";
 import { RedisLeases } from "./leases.ts";
 import { PurgeLog } from "./purge-log.ts";
 import { RedisReviewStore } from "./review-store.ts";
+import { Script } from "./script.ts";
 import type { RedisSettings } from "./settings.ts";
 import { Sweeper } from "./sweeper.ts";
 
 const PURGE_SILENCE_MS = 3000;
+/** A write for `confirmWrites` to wait for, and with it all earlier ones on that node. */
+const TOUCH = new Script<null>("frees", "redis.call('SET', KEYS[1], '', 'PX', 1000)");
 
 interface Duties {
   /** This Redis is the private one of `idem up`. */
@@ -141,11 +144,23 @@ export class RedisStore implements Store {
     return this.log.read();
   }
 
-  async purge(selector: Selector): Promise<number> {
+  purge(selector: Selector): Promise<number> {
+    return this.onOwnConnection((own) => this.log.append(own, selector));
+  }
+
+  confirmVerdicts(): Promise<void> {
+    return this.onOwnConnection(async (own) => {
+      const master = await masterOf(own, REVIEW);
+      await TOUCH.run(master, `${REVIEW}confirmed`);
+      await confirmWrites(master);
+    });
+  }
+
+  private async onOwnConnection<T>(work: (own: Client) => Promise<T>): Promise<T> {
     const own = connect(this.settings, PURGE_SILENCE_MS);
     try {
       await once(own, "ready", { signal: AbortSignal.timeout(PURGE_SILENCE_MS) });
-      return await this.log.append(own.on("error", ignore), selector);
+      return await work(own.on("error", ignore));
     } finally {
       own.on("error", ignore).disconnect();
     }

@@ -44,8 +44,10 @@ local function count(verdict, step)
   if verdict.kind then redis.call('HINCRBY', counts, verdict.kind .. '.' .. verdict.by .. (verdict.isRight and '.right' or '.wrong'), step) end
 end
 local new, old = cjson.decode(ARGV[2]), redis.call('HGET', KEYS[1], ARGV[1])
-if new.by == 'model' and (old or redis.call('HLEN', KEYS[1]) >= ${MOST_MODEL_VERDICTS}) then return 0 end
-if old then count(cjson.decode(old), -1) end
+old = old and cjson.decode(old)
+if new.by == 'model' and old and (old.by == 'person' or not old.isRight) then return 0 end
+-- The judge's own rate stands when a person overrules it, or checking its findings would erase them.
+if old and old.by == new.by then count(old, -1) end
 count(new, 1)
 redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])
 if ARGV[3] then redis.call('HSET', '${questionsKey("")}' .. ARGV[1], 'meta', ARGV[3], 'value', ARGV[4]) end
@@ -57,7 +59,8 @@ return 1`,
 const TAKE_UNJUDGED = new Script<string | null>(
   "frees",
   `${SHARED}
-if redis.call('ZCARD', unjudged) == 0 or not redis.call('SET', KEYS[1], '', 'NX', 'PX', ARGV[1]) then return false end
+if redis.call('ZCARD', unjudged) == 0 or redis.call('HLEN', '${VERDICTS}') >= ${MOST_MODEL_VERDICTS} then return false end
+if not redis.call('SET', KEYS[1], '', 'NX', 'PX', ARGV[1]) then return false end
 return redis.call('ZPOPMIN', unjudged)[1]`,
 );
 
