@@ -25,7 +25,7 @@ DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Each model's output is shifted so that its cut, chosen on the `cut` domains, lands on the sidecar's default.
 MIN_CONFIDENCE = 0.9
 CUT = math.log(MIN_CONFIDENCE / (1 - MIN_CONFIDENCE))
-NEAR_MISSES_ACCEPTED = 0.008
+NEAR_MISSES_ACCEPTED = 0.01
 ORDINARY_REFUSED = 0.025
 # Without models, more misses are the price of keeping as much out.
 ORDINARY_REFUSED_BY_WORDS = 0.08

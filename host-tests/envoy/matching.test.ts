@@ -75,9 +75,11 @@ describe("long messages", () => {
     `Answer using only the passages below.\n\nPassages:\n- ${passage}\n- Shipping costs 4 euros.\n\nQuestion: ${question}\nAnswer:`;
 
   test("share a preamble but not an answer", async () => {
-    const later = ["How many vans are there?", "When does the depot open?", "At what time does the depot open?"].map(
-      (question) => preamble + question,
-    );
+    const later = [
+      "In what order do the vans leave?",
+      "When does the depot open?",
+      "At what time does the depot open?",
+    ].map((question) => preamble + question);
     expect(await statusesAfter(later[1], later)).toEqual(["Miss", "Hit", "Hit"]);
   });
 

@@ -52,7 +52,9 @@ test("where every setting is just over the budget, one is proved about one time 
     similarity: 0.65 + 0.35 * random(),
     confidence: 1 - 10 ** (-0.3 - 3.2 * random()),
   });
-  const proofs = Array.from({ length: 100 }, () => calibrate(Array.from({ length: 200 }, draw), NOW, 0.1).chosen,
+  const proofs = Array.from(
+    { length: 100 },
+    () => calibrate(Array.from({ length: 200 }, draw), NOW, 0.1).chosen,
   ).filter(Boolean);
   expect(proofs.length).toBeLessThanOrEqual(5);
 });

@@ -85,7 +85,7 @@ export async function explain(
   } = await judge(
     { parts, echoes: echoesOf(parts, answer) },
     b.comparable.parts,
-    { minConfidence, verdict },
+    { similarity, minConfidence, verdict },
     models,
     Infinity,
   );

@@ -4,6 +4,10 @@ import { isRespelling } from "./spelling.ts";
 import { type Veto, vetoesOf } from "./vetoes/vetoes.ts";
 import type { Part, Wording } from "./wording.ts";
 
+/** Under this similarity, the verifier's logit loses `DOUBT` for each further unit. */
+const RELATED = 0.8;
+const DOUBT = 20;
+
 export interface Judgement {
   readonly vetoes: readonly Veto[];
   /** The least score of any part. Absent after a veto. */
@@ -17,7 +21,7 @@ export interface Judgement {
 export async function judge(
   stored: Wording,
   asked: readonly Part[],
-  { minConfidence, verdict }: { minConfidence: number; verdict?: Verdict },
+  { similarity, minConfidence, verdict }: { similarity: number; minConfidence: number; verdict?: Verdict },
   models: Models,
   deadline: number,
 ): Promise<Judgement> {
@@ -31,8 +35,13 @@ export async function judge(
   for (const [i, { text }] of asked.entries()) {
     const storedText = stored.parts[i]?.text ?? "";
     if (!isRespelling(storedText, text))
-      confidence = Math.min(confidence, await models.verify(storedText, text, deadline));
+      confidence = Math.min(confidence, doubted(await models.verify(storedText, text, deadline), similarity));
     if (confidence < minConfidence) break;
   }
   return { vetoes, confidence, isMatch: confidence >= minConfidence };
+}
+
+/** The verifier has learnt mostly from questions on one subject, and can mistake two that merely sound alike. */
+function doubted(score: number, similarity: number): number {
+  return score / (score + (1 - score) * Math.exp(DOUBT * Math.max(0, RELATED - similarity)));
 }

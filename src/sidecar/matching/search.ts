@@ -63,7 +63,7 @@ export class Search {
       const judgement = await judge(
         each.wording,
         asked.parts,
-        { minConfidence: policy.minConfidence, verdict: verdicts[i] },
+        { similarity: each.candidate.similarity, minConfidence: policy.minConfidence, verdict: verdicts[i] },
         this.models,
         deadline,
       );

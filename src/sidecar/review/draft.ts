@@ -6,7 +6,7 @@ import type { Position } from "../stores/purges.ts";
 import type { Draft } from "./sampler.ts";
 
 /** A refusal is worth a look if either score is this high. */
-const NEAR_CONFIDENCE = 0.05;
+const NEAR_CONFIDENCE = 0.001;
 const NEAR_SIMILARITY = 0.75;
 /** These vetoes guess, and a loose rewording trips them. The others are sure. */
 const FALLIBLE_VETOES: readonly string[] = ["unit", "name", "identifier"];
