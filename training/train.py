@@ -15,6 +15,7 @@ import data
 import lexical
 from encoders import Bert, Deberta
 from fit import fit_embedder, fit_verifier, kinds_of, score
+from frames import reframed
 from pairs import Sampler, roughen
 from tokens import Tokens
 
@@ -42,6 +43,8 @@ class Recipe:
 
 EMBEDDER = Recipe(rank=8, frozen=2, steps=700, batch=32, rate=2e-3)
 VERIFIER = Recipe(rank=16, frozen=4, steps=4200, batch=32, rate=6e-4)
+# A last, short pass in which a quarter of the pairs change their question word.
+FRAMES = Recipe(VERIFIER.rank, VERIFIER.frozen, steps=190, batch=32, rate=1.5e-4)
 
 
 def base(repo: str, options: argparse.Namespace) -> Path:
@@ -91,6 +94,9 @@ def train_verifier(options: argparse.Namespace) -> dict[str, Tensor]:
         epoch = sampler.epoch(random) + random.sample(outside, len(sampler.groups) // 2)
         pairs += random.sample(epoch, len(epoch))
     fit_verifier(model, tokens, pairs[: recipe.steps * recipe.batch], recipe.rate, recipe.batch, random, options.checkpoints / "verifier.pt")
+    frames = reframed(sampler.groups, random)
+    pairs = frames + random.sample(pairs, FRAMES.steps * FRAMES.batch - len(frames))
+    fit_verifier(model, tokens, pairs, FRAMES.rate, FRAMES.batch, random, options.checkpoints / "frames.pt")
     misses = [(group["q"], miss["text"], 0.0) for group in data.own("groups", "cut") for miss in group["different"]]
     model.tuned["score.bias"].data += CUT - score(model, tokens, misses).quantile(1 - NEAR_MISSES_ACCEPTED).item()
     return model.tuned

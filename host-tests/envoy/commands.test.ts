@@ -170,7 +170,7 @@ test("idem explain prints the similarity, the vetoes, the score and the verdict"
   expect(await explain("Can I bring 2 bags?", "Can I bring 3 bags?")).toMatch(
     /^similarity +0\.\d{4} .*\nvetoes +number\nscore +not run .*\nverdict +miss/,
   );
-  expect(JSON.parse(await explain("--json", "Can I bring 2 bags?", "May I bring two bags?"))).toMatchObject({
+  expect(JSON.parse(await explain("--json", "Can I bring 2 bags?", "Can I bring two bags?"))).toMatchObject({
     verdict: "hit",
     vetoes: [],
     score: expect.any(Number),

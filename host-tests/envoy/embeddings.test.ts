@@ -334,6 +334,8 @@ describe("the caller still gets its vectors", () => {
     rig.ownRedis.signal("SIGSTOP");
     expect(await embed("a", { via })).toMatchObject({ reason: "unavailable", vectors: [vectorOf("a")] });
     await Promise.all([rig.ownRedis.stop(), command(rig.redis, "FLUSHALL")]);
+    // The client drops its connection two seconds after an unanswered command, even a new connection.
+    await sleep(2000);
     await rig.ownRedis.start().listening();
     await caching();
     expect((await embed("a", { via })).status).toBe("Hit");
