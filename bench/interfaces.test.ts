@@ -45,7 +45,7 @@ test("times of each interface", async () => {
     const body = JSON.stringify({ model: "m", ...fields });
     const send = (padding) => post(gateway.url, body + " ".repeat(padding), { path, headers, agent, isRead: false });
     await send(0);
-    return median(runs, async (i) => expect((await send(i + 1)).status).toBe("Hit"));
+    return median(runs, async (i) => expect(await send(i + 1)).toMatchObject({ status: "Hit", reason: undefined }));
   }
 
   for (const kilobytes of [1, 100]) {

@@ -46,8 +46,8 @@ static_resources:
                                 range_match: { start: $EMBEDDINGS_TOO_LARGE, end: "9223372036854775807" }
                                 invert_match: true
                                 treat_missing_header_as_empty: true
-                          # A retry needs the whole request.
-                          request_body_buffer_limit: $EMBEDDINGS_BUFFER
+                          # A retry needs the whole request. The reply is held under the same limit, of 256 MiB.
+                          request_body_buffer_limit: 268435456
                           route:
                             cluster: $EMBEDDINGS_CLUSTER
                             host_rewrite_literal: $UPSTREAM_AUTHORITY
@@ -202,7 +202,9 @@ static_resources:
                     end
                     -- Takes the sidecar's whole reply first: once a caller has the headers, no retry is possible.
                     function envoy_on_response(handle)
-                      if handle:headers():get("x-cache-inputs") then handle:body() end
+                      local headers = handle:headers()
+                      local size = tonumber(headers:get("content-length"))
+                      if headers:get("x-cache-inputs") and size and size < 260000000 then handle:body() end
                     end
             - name: envoy.filters.http.upstream_codec
               typed_config:

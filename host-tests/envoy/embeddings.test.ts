@@ -312,7 +312,7 @@ describe("the caller still gets its vectors", () => {
   });
 
   test.each(BREAKS)("if the sidecar is %s while a slow caller reads a large reply", async (_name, signal, mend) => {
-    const body = JSON.stringify({ model: "e", input: texts(2048), dimensions: 3072, encoding_format: "base64" });
+    const body = JSON.stringify({ model: "e", input: texts(2048), dimensions: 4096, encoding_format: "base64" });
     const [response] = await once(
       request(`${rig.gateway.url}/v1/embeddings`, { method: "POST", headers: { authorization: randomUUID() } }).end(
         body,
@@ -322,7 +322,7 @@ describe("the caller still gets its vectors", () => {
     rig.sidecar.signal(signal);
     try {
       await sleep(1500);
-      expect((await json(response)).data.at(-1).embedding).toBe(base64Of(vectorOf("chunk 2047", 3072)));
+      expect((await json(response)).data.at(-1).embedding).toBe(base64Of(vectorOf("chunk 2047", 4096)));
     } finally {
       await mend();
     }

@@ -38,7 +38,6 @@ export async function writeBootstrap(gateway: Gateway, folder: string): Promise<
     EMBEDDINGS_PORT: gateway.embeddingsPort,
     EMBEDDINGS_PERCENT: cap === undefined ? 0 : 100,
     EMBEDDINGS_TOO_LARGE: (cap ?? 0) + 1,
-    EMBEDDINGS_BUFFER: (cap ?? 0) + (1 << 20),
     SIDECAR_PORT: gateway.sidecarPort,
     UPSTREAM_CLUSTER: upstream.name.replace(/[:/]+/g, "_"),
     UPSTREAM_AUTHORITY: upstream.url.host,

@@ -35,5 +35,5 @@ export function leansOnContext(kinds: Kinds): boolean {
 
 /** The bar for `history: standalone`, where a mistake is a wrong answer. */
 export function standsAlone(kinds: Kinds): boolean {
-  return kinds.dependent < 0.0005;
+  return kinds.dependent < 0.00001;
 }
