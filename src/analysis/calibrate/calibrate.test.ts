@@ -30,7 +30,7 @@ test("it tightens past the wrong hits, loosens where that is safe, and raises th
     minConfidence: 0.7,
     hitRate: 1,
   });
-  expect(calibrate([...pairs(400, true, 0.9999), ...pairs(9, false, 0.9999, 0.72)], NOW, 0.01).chosen).toMatchObject({
+  expect(calibrate([...pairs(400, true, 0.985), ...pairs(9, false, 0.985, 0.72)], NOW, 0.01).chosen).toMatchObject({
     threshold: 0.75,
     wrong: 0,
   });

@@ -56,11 +56,16 @@ export function calibrate(pairs: readonly Labelled[], current: Setting, budget: 
   }
   const confidences = [...new Set([...CONFIDENCES, current.minConfidence])].sort((a, b) => b - a);
   const curve = confidences.map((minConfidence) => outcomeOf({ threshold: current.threshold, minConfidence }));
-  // No pair under the current threshold was ever sampled, so it can only rise, and does once the score can rise no more.
-  const raised = THRESHOLDS.filter((each) => each > current.threshold).map((threshold) =>
-    outcomeOf({ threshold, minConfidence: confidences[0] as number }),
+  // No pair under the current threshold was ever sampled, so it can only rise. It does so at the strictest
+  // score that still has enough hits to prove anything.
+  const strictest = Math.max(
+    0,
+    curve.findIndex(({ hits }) => hits >= (hitsToProve(0, budget) ?? Infinity)),
   );
-  const chain = [...raised, ...curve];
+  const raised = THRESHOLDS.filter((each) => each > current.threshold).map((threshold) =>
+    outcomeOf({ threshold, minConfidence: confidences[strictest] as number }),
+  );
+  const chain = [...raised, ...curve.slice(strictest)];
   const base = { pairs: pairs.length, rightPairs, budget, current: outcomeOf(current), curve };
   const proved = provedOf(chain, budget);
   // Of equals, the strictest score at the current threshold.

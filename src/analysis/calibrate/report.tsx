@@ -44,20 +44,22 @@ export function calibrationHtml(calibration: Calibration, source: string): strin
         <p class="note">{summaryOf(calibration, source)}</p>
         <p class="text">{adviceOf(calibration).join("\n")}</p>
       </Card>
-      <Card title="Wrong hits against hit rate">
-        <Chart
-          title="Wrong hits against hit rate"
-          kind="lines"
-          xs={curve.map(({ hitRate }) => hitRate)}
-          series={series}
-          width={CHART_WIDTH}
-          xLabel={percent}
-          yLabel={percent}
-        />
-      </Card>
-      <Card title="Each setting">
-        <Table head={HEAD} rows={calibration.curve.map((outcome) => rowOf(outcome, calibration.current))} />
-      </Card>
+      <div class="grid wide">
+        <Card title="Wrong hits against hit rate">
+          <Chart
+            title="Wrong hits against hit rate"
+            kind="lines"
+            xs={curve.map(({ hitRate }) => hitRate)}
+            series={series}
+            width={CHART_WIDTH}
+            xLabel={percent}
+            yLabel={percent}
+          />
+        </Card>
+        <Card title="Each setting">
+          <Table head={HEAD} rows={calibration.curve.map((outcome) => rowOf(outcome, calibration.current))} />
+        </Card>
+      </div>
     </div>,
   );
 }
