@@ -1,7 +1,8 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { freePort } from "../../dist/runtime/ports.js";
 import { certificate } from "../support/certificate.ts";
-import { caching, caller, PATIENT } from "../support/client.ts";
+import { caching, caller, PATIENT, post } from "../support/client.ts";
+import { answerEmbeddings } from "../support/embedder.ts";
 import { echo, startLoad } from "../support/load.ts";
 import { startProvider } from "../support/provider.ts";
 import { command, ready, startEnvoy, startRedis, startSidecar, stopAll } from "../support/servers.ts";
@@ -17,12 +18,14 @@ afterEach(stopAll);
 afterAll(() => provider.close());
 
 async function gatewayOn(redis, { mode = "exact", env = {} } = {}) {
-  const sidecar = await startSidecar(redis, { mode, env });
+  const sidecar = await startSidecar(redis, { mode, env, args: ["--upstream", provider.url] });
   await ready(sidecar);
   const gateway = await startEnvoy(sidecar, provider, { mode, ...PATIENT });
   const purge = async (query = "") =>
     (await fetch(`${sidecar.admin}/ai-semantic-cache${query}`, { method: "DELETE" })).status;
-  return Object.assign(gateway, { purge });
+  const api = async (path, method = "GET", body = undefined) =>
+    (await fetch(sidecar.admin + path, { method, body: body && JSON.stringify(body) })).json();
+  return Object.assign(gateway, { purge, api });
 }
 
 test("two Envoys and two sidecars on one store are one cache", async () => {
@@ -72,6 +75,29 @@ test("a cluster of three nodes matches by meaning, and purges on every node", as
   expect(await gateway.purge("?model=m")).toBe(204);
   await expect.poll(entries, { timeout: 10_000 }).toEqual([false, false, false]);
   expect(await statuses(QUESTION)).toEqual(new Set(["Miss"]));
+});
+
+test("a cluster holds the review sample, verdicts, figures and embeddings", async () => {
+  const gateway = await gatewayOn((await startCluster()).settings, { mode: "semantic" });
+  const [ask, reworded] = [caller(gateway), "What is the delivery time for standard shipping?"];
+  expect([(await ask(QUESTION)).status, (await ask(reworded)).status]).toEqual(["Miss", "Hit"]);
+  await expect.poll(async () => (await gateway.api("/api/review")).total).toBe(1);
+  const [{ id }] = (await gateway.api("/api/review")).samples;
+  expect(await gateway.api(`/api/verdicts/${id}`, "PUT", { verdict: "wrong" })).toEqual({ verdict: "wrong" });
+  expect((await ask(reworded)).status).toBe("Miss");
+  expect(await gateway.api("/api/verdicts")).toMatchObject({ a: QUESTION, same: false });
+  await expect.poll(async () => (await gateway.api("/api/entries")).entries.length).toBe(2);
+  await expect.poll(async () => (await gateway.api("/api/overview")).savings.hits, { timeout: 10_000 }).toBe(1);
+
+  provider.script.push(answerEmbeddings);
+  const body = { model: "e", input: Array.from({ length: 200 }, (_, i) => `chunk ${i}`) };
+  const embed = async () => (await post(gateway.url, body, { path: "/v1/embeddings" })).status;
+  expect([await embed(), await embed()]).toEqual(["Miss", "Hit"]);
+  expect(await gateway.api("/embeddings/prune?unused_for=3600", "POST")).toEqual({
+    examined: 200,
+    listed: 0,
+    pruned: 0,
+  });
 });
 
 test("Sentinel fails over under load, with the entries and the purges", async () => {

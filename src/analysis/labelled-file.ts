@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { z } from "zod";
 import { messageOf, UserError } from "../sidecar/user-error.ts";
+import { wholeTextOf } from "./text-file.ts";
 
 /** A question to ask, and whether the stored one's answer is right for it. */
 export interface Trial {
@@ -38,7 +38,7 @@ type Placed = [place: string, row: unknown];
 /** Reads pairs or groups from JSON Lines or a JSON array, or pairs from a table with a header. */
 export function readTrials(file: string): Trial[] {
   try {
-    const content = decode(readFileSync(file));
+    const content = wholeTextOf(file);
     const rows = content.trimStart().startsWith("[")
       ? arrayRows(content)
       : content.trimStart().startsWith("{")
@@ -49,14 +49,6 @@ export function readTrials(file: string): Trial[] {
     return trials;
   } catch (error) {
     throw new UserError(`${file}: ${messageOf(error)}`);
-  }
-}
-
-function decode(bytes: Buffer): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new Error("it is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, as CSV UTF-8)");
   }
 }
 

@@ -1,13 +1,12 @@
 import { extname } from "node:path";
 import { Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { parse } from "csv-parse";
 import { keyOfInput, normalize } from "../sidecar/embeddings/keys.ts";
 import { parseJson } from "../sidecar/formats/fields.ts";
 import { KEY_PATTERN } from "../sidecar/keys.ts";
 import { messageOf, UserError } from "../sidecar/user-error.ts";
-import { linesOf, textOf } from "./text-file.ts";
+import { linesOf, textOf, wholeTextOf } from "./text-file.ts";
 
 /**
  * Adds to `keys` those of the texts and keys that `file` lists. Whatever could be meant is kept:
@@ -55,7 +54,7 @@ async function readLines(file: string, isJson: boolean, add: (value: unknown) =>
     const json = parseJson(line);
     if (json === undefined && isJson && line.trim() !== "") {
       // One document over many lines, or else a damaged line, whose text would be lost.
-      const whole = parseJson(await text(textOf(file)));
+      const whole = parseJson(wholeTextOf(file));
       if (whole === undefined) throw new Error(`line ${number} is not JSON`);
       return add(whole);
     }

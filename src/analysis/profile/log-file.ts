@@ -1,9 +1,8 @@
 import { extname } from "node:path";
 import { Readable } from "node:stream";
-import { text as joined } from "node:stream/consumers";
 import { parse } from "csv-parse";
 import { type Fields, isBlank, parseJson } from "../../sidecar/formats/fields.ts";
-import { linesOf, textOf } from "../text-file.ts";
+import { linesOf, wholeTextOf } from "../text-file.ts";
 
 /** One request of a log. Its values are as the file spells them. */
 export interface Logged {
@@ -37,7 +36,7 @@ export async function* readLog(file: string): AsyncGenerator<Logged> {
   const kind = extname(file).toLowerCase();
   const first = opening.find((line) => line.trim() !== "")?.trim() ?? "";
   if (kind.startsWith(".json") && first.startsWith("[")) {
-    const items = parseJson(await joined(textOf(file)));
+    const items = parseJson(wholeTextOf(file));
     if (!Array.isArray(items)) throw new Error("it is not valid JSON");
     yield* items.map((item, i) => fromJson(item, i + 1));
     return;

@@ -27,7 +27,8 @@ export class Sampler {
   async record({ sample, origin }: Draft, fresh?: Fresh): Promise<void> {
     const { max_samples: most, ttl } = this.settings;
     const entry = most > 0 ? await this.store.find(origin.keys[0] as string) : undefined;
-    if (!entry) return;
+    // Where the model is outside the scope, a purge by either model would have to reach the sample.
+    if (!entry || entry.meta.labels.model !== origin.labels.model) return;
     const tags = [...new Set([...origin.labels.tags, ...entry.meta.labels.tags, ...(fresh?.tags ?? [])])];
     const answers = {
       answer: shortened(saidBy(entry.meta.format, entry.reply)),
