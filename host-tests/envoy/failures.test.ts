@@ -42,10 +42,19 @@ test.each(FAULTS)(
     await caching(rig.gateway);
     const logged = rig.gateway.stderr.length;
     const load = startLoad(rig.gateway, { pauseMs: 10 });
+    onTestFinished(() => load.stop());
     await sleep(200);
-    const mend = await inflict(rig[victim]);
-    // Two workers and the main thread.
-    await until(() => rig.gateway.stderr.slice(logged).match(/caching is off/g)?.length >= 3, "heartbeats to fail");
+    let mending;
+    const repair = await inflict(rig[victim]);
+    const mend = () => {
+      mending ??= repair();
+      return mending;
+    };
+    // Or one failure would fail every later test, each after its whole timeout.
+    onTestFinished(mend);
+    // Two workers and the main thread, which may not have seen the last fault end.
+    const lines = (pattern) => rig.gateway.stderr.match(pattern)?.length ?? 0;
+    await until(() => lines(/caching is off/g) - lines(/caching has resumed/g) >= 3, "heartbeats to fail");
     const path = `/${Math.random()}/chat/completions`;
     expect(await post(rig.gateway.url, bodyOf(QUESTION), { path })).toMatchObject({
       code: 200,
