@@ -2,7 +2,7 @@ import { renameSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, inject, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from "vitest";
 import { freePort } from "../../dist/runtime/ports.js";
 import { bodyOf, caching, caller, post } from "../support/client.ts";
 import { FAULTS } from "../support/faults.ts";
@@ -44,7 +44,7 @@ test.each(FAULTS)(
     const load = startLoad(rig.gateway, { pauseMs: 10 });
     onTestFinished(() => load.stop());
     await sleep(200);
-    let mending;
+    let mending = null;
     const repair = await inflict(rig[victim]);
     const mend = () => {
       mending ??= repair();
